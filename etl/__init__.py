@@ -1,0 +1,1 @@
+"""From a hospital's exports to the de-identified star."""

@@ -1,0 +1,1 @@
+"""What is in the database: tables, migrations, views, functions and roles."""

@@ -1,0 +1,1 @@
+"""The database at work: its server, connections, ontology, cohorts and variable tables."""
