@@ -1,0 +1,1 @@
+"""Case-based retrieval: from a table of patients to each one's nearest neighbours."""

@@ -1,0 +1,85 @@
+"""A folder of .npy arrays with one JSON file that describes them. Nothing is pickled."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cbr.arrays import frozen
+from cbr.errors import CaseBaseError
+
+_FORMAT = 1
+_MANIFEST = "casebase.json"
+
+
+def write(folder: Path, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
+    """Write files that only their owner can read. The manifest goes first and returns last."""
+    layouts = {name: _layout(array) for name, array in arrays.items()}
+    manifest = {"format": _FORMAT, "settings": settings, "arrays": layouts}
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / _MANIFEST).unlink(missing_ok=True)
+        for name, array in arrays.items():
+            with _replacing(folder / f"{name}.npy") as file:
+                np.save(file, array, allow_pickle=False)
+        with _replacing(folder / _MANIFEST) as file:
+            file.write(json.dumps(manifest).encode())
+    except OSError as error:
+        raise CaseBaseError(f"cannot save a case base in {folder}: {error.strerror}") from error
+
+
+def read(folder: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """The settings, and the arrays as memory maps."""
+    path = folder / _MANIFEST
+    if not path.parent.is_dir():
+        raise CaseBaseError(f"there is no case base in {folder}: no such folder")
+    with reading(path):
+        manifest = json.loads(path.read_bytes())
+        version, settings = manifest["format"], manifest["settings"]
+        layouts = dict(manifest["arrays"])
+    if version != _FORMAT:
+        raise CaseBaseError(
+            f"the case base in {folder} has format {version}, not {_FORMAT}; fit it again"
+        )
+    arrays = {}
+    for name, layout in layouts.items():
+        path = folder / f"{name}.npy"
+        with reading(path):
+            arrays[name] = frozen(np.load(path, mmap_mode="r", allow_pickle=False))
+        # The kernels check no bounds, so an array of another size must not reach them.
+        if _layout(arrays[name]) != layout:
+            raise CaseBaseError(f"{path} belongs to another case base; fit this one again")
+    return settings, arrays
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Report a missing or malformed part of a saved case base by its path."""
+    try:
+        yield
+    except OSError as error:
+        raise CaseBaseError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError, EOFError) as error:
+        raise CaseBaseError(f"{path} is damaged; fit the case base again") from error
+
+
+def _layout(array: NDArray[Any]) -> dict[str, Any]:
+    return {"dtype": array.dtype.str, "shape": list(array.shape)}
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write beside `path` and rename: writing in place would crash whoever has it mapped."""
+    descriptor, name = tempfile.mkstemp(dir=path.parent, suffix=".partial")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
