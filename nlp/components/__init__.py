@@ -1,0 +1,1 @@
+"""The steps of the pipeline. Each module registers one spaCy factory, named `oncochart_*`."""

@@ -1,0 +1,117 @@
+"""Judge each finding by the words around it: is it denied, doubted, past or hypothetical?"""
+
+import re
+from dataclasses import replace
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from nlp import rules
+from nlp.report import Assertion, Finding
+from nlp.sheet import Sheet, after_last, sheet_of
+
+NAME = "oncochart_context"
+
+_CLOSED_BRACKETS = re.compile(r"\([^()]*\)")
+# These say that nothing was found, so "pM0: not identified" repeats the value.
+_NOTHING_FOUND = ("T0", "N0", "M0", "TX", "NX", "MX", 1, 2)
+
+
+@Language.factory(NAME)
+class Context:
+    """Sets the findings' `assertion` and `ignored`.
+
+    A category or a score is a conclusion, and negation in its clause is usually about something
+    else: "No suspicious lesion, PI-RADS 2". So only a cue that touches the finding counts.
+    """
+
+    def __init__(self, nlp: Language, name: str) -> None:
+        book = rules.load(str(nlp.lang))
+
+        def touching_before(name: str) -> re.Pattern[str]:
+            return book.cue(f"context.{name}", rf"(?: |{book.words('context.filler')})*+\Z")
+
+        def touching_after(name: str) -> re.Pattern[str]:
+            return re.compile(rf"(?: |{book.words('context.filler')})*+" + book.words(name))
+
+        self._negated_before = touching_before("negated_before")
+        self._uncertain_before = touching_before("uncertain_before")
+        self._history_touching = touching_before("history_touching")
+        self._negated_after = touching_after("context.negated_after")
+        self._uncertain_after = touching_after("context.uncertain_after")
+        self._history_after = touching_after("context.history_after")
+        self._general_after = touching_after("context.general_after")
+        self._conditional_after = touching_after("context.conditional_after")
+        self._history = book.cue("context.history")
+        self._present = book.cue("context.present")
+        self._general = book.cue("context.general")
+        self._conditional = book.cue("context.conditional")
+        self._clause_end = re.compile(book.form("layout.clause_end") + r"|\n")
+
+    def __call__(self, doc: Doc) -> Doc:
+        sheet = sheet_of(doc)
+        judged: list[Finding] = []
+        for chain in _chains(sorted(sheet.findings, key=lambda finding: finding.start)):
+            judged += self._judge(sheet, chain)
+        sheet.findings = judged
+        return doc
+
+    def _judge(self, sheet: Sheet, chain: list[Finding]) -> list[Finding]:
+        lead = after_last(self._clause_end, sheet.before(chain[0].start, 120))
+        tail = sheet.after(chain[-1].end, 60)
+        assertion = self._assertion(chain[-1], lead[-60:], tail)
+        reason = self._reason(lead, tail)
+        return [
+            replace(
+                finding,
+                assertion=assertion,
+                ignored=self._strongest_reason(finding, reason),
+            )
+            for finding in chain
+        ]
+
+    def _assertion(self, finding: Finding, lead: str, tail: str) -> Assertion:
+        if self._uncertain_before.search(lead) or self._uncertain_after.match(tail):
+            return "uncertain"
+        if self._negated_before.search(lead):
+            return "negated"
+        if finding.value not in _NOTHING_FOUND and self._negated_after.match(tail):
+            return "negated"
+        return "asserted"
+
+    def _reason(self, lead: str, tail: str) -> str | None:
+        clause = _CLOSED_BRACKETS.sub(" ", lead)
+        if self._conditional.search(clause) or self._conditional_after.match(tail):
+            return "conditional"
+        if self._general.search(clause) or self._general_after.match(tail):
+            return "general"
+        if self._history.search(clause) and self._history.search(after_last(self._present, clause)):
+            return "history"
+        if self._history_touching.search(lead[-40:]) or self._history_after.match(tail):
+            return "history"
+        return None
+
+    @staticmethod
+    def _strongest_reason(finding: Finding, reason: str | None) -> str | None:
+        if finding.rule == "pirads.changed" and reason == "history":
+            reason = None
+        # The request is where a pathology report is expected to give the clinical stage.
+        if finding.section == "history" and not finding.kind.startswith("c"):
+            reason = "history"
+        return reason or finding.ignored
+
+
+def _chains(findings: list[Finding]) -> list[list[Finding]]:
+    """Adjacent T, N and M share a context: "possibly T3 N1" doubts both."""
+    chains: list[list[Finding]] = []
+    for finding in findings:
+        last = chains[-1][-1] if chains else None
+        if (
+            last
+            and last.kind[-1] + finding.kind[-1] in ("TN", "NM", "TM")
+            and (finding.start - last.end <= 1)
+        ):
+            chains[-1].append(finding)
+        else:
+            chains.append([finding])
+    return chains

@@ -1,0 +1,135 @@
+"""Read the size of the invasive tumour.
+
+Most measurements in a report are of specimens, margins and nodes. One counts only when a label
+("Tumor size:") or its clause ties it to the tumour. The value is the largest dimension.
+"""
+
+import re
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from nlp import rules
+from nlp.sheet import Sheet, after_last, sheet_of
+
+NAME = "oncochart_size"
+
+_LARGEST_PLAUSIBLE_MM = 500
+_NUMBER = r"(?:\d{1,3}(?:[.,]\d{1,2})?+|\.\d{1,2})(?!\d)"
+_UNIT = r"(?:cm|mm|centimet(?:ers?|res?|r[io])|millimet(?:ers?|res?|r[io]))"
+_UNIT_END = r"(?![a-wyz23])"
+_TIMES = r"\.?\s{0,3}(?:x|\*|by|per)\.?\s{0,3}"
+_TO_UNIT = r"[.-]?\s{0,3}"
+_DIMENSIONS = rf"{_NUMBER}(?:(?:{_TO_UNIT}{_UNIT})?{_TIMES}{_NUMBER}){{0,3}}+"
+# Italian often puts the unit first: "cm 2,5".
+_MEASUREMENT = re.compile(
+    rf"(?=[\d.cm])(?<![\w.,/])(?:{_DIMENSIONS}{_TO_UNIT}{_UNIT}{_UNIT_END}"
+    rf"|[cm]m\.? ?{_DIMENSIONS})"
+)
+_BARE_DIMENSIONS = re.compile(rf"{_DIMENSIONS}(?! ?[%/]|\. ?\d)")
+_PART = re.compile(f"(?P<number>{_NUMBER})|{_UNIT}")
+_ANOTHER_FOCUS = re.compile(r" ?(?:\([^()]{0,30}\) ?)?(?:,|;|,? ?and|e) ")
+# OCR breaks "12.5 cm" into "12. 5 cm", of which the end alone would look whole.
+_BROKEN_NUMBER = re.compile(r"\d[.,] ?\Z|\d ?[x-]\.? ?\Z|\d (?:to )?\Z")
+
+
+def millimetres(measurement: str, unit: str = "") -> float:
+    """The largest dimension. A number takes the next unit written, or else the one before it."""
+    sizes: list[float] = []
+    waiting: list[float] = []
+    for part in _PART.finditer(measurement):
+        if part["number"]:
+            waiting.append(float(part[0].replace(",", ".")))
+        else:
+            unit = part[0]
+            sizes += [number * (10 if unit[0] == "c" else 1) for number in waiting]
+            waiting = []
+    sizes += [number * (10 if unit[0] == "c" else 1) for number in waiting]
+    return round(max(sizes), 2)
+
+
+@Language.factory(NAME)
+class Size:
+    """Adds findings of the kind `size_mm`."""
+
+    def __init__(self, nlp: Language, name: str) -> None:
+        book = rules.load(str(nlp.lang))
+        self._label = re.compile(
+            f"(?:(?P<invasive>{book.words('size.invasive_label')})|{book.words('size.label')})"
+            rf"(?:{book.words('size.filler')}|[cm]m(?![a-z])|[\s:=,;()~-]|\.(?!\d))*+\Z"
+        )
+        self._label_word = re.compile(book.form("size.label_word"))
+        self._subject = book.cue("size.subject")
+        self._subject_after = re.compile(
+            rf"(?:[ ,-]|{book.words('size.adjective')})*+{book.words('size.subject')}"
+        )
+        self._other_subject = book.cue("size.other_subject")
+        self._other_measure = book.cue("size.other_measure")
+        self._link = book.cue("size.link", r"[\s.:]*\Z")
+        self._not_size = re.compile(r"[ .)]*+" + book.words("size.not_size_after"))
+        self._accompanying = book.cue("size.accompanying")
+        self._clause_end = re.compile(book.form("layout.clause_end") + r"|\n")
+
+    def __call__(self, doc: Doc) -> Doc:
+        sheet = sheet_of(doc)
+        read_to = 0
+        for match in _MEASUREMENT.finditer(sheet.lower):
+            if match.start() < read_to or self._not_size.match(sheet.after(match.end(), 40)):
+                continue
+            lead = sheet.before(match.start(), 130)
+            if rule := self._labelled(lead) or self._described(lead, sheet.after(match.end(), 70)):
+                read_to = self._add(sheet, match, rule)
+        self._read_units_in_labels(sheet)
+        return doc
+
+    def _labelled(self, lead: str) -> str | None:
+        label = self._label_word.search(lead) and self._label.search(lead)
+        if not label:
+            return None
+        # "Metastatic tumor size" and "DCIS tumor size" end like the label.
+        qualifier = re.split(r"[.:;,\n]", lead[: label.start()])[-1][-25:]
+        if label["invasive"]:
+            return "size.invasive"
+        return None if self._other_subject.search(qualifier) else "size.labelled"
+
+    def _described(self, lead: str, tail: str) -> str | None:
+        if not self._subject_after.match(tail) and not self._link.search(lead[-30:]):
+            return None
+        clause = after_last(self._clause_end, lead)
+        if self._other_subject.search(clause) or _BROKEN_NUMBER.search(lead[-8:]):
+            return None
+        if subject := self._subject_after.match(tail):
+            if self._other_subject.search(tail[: subject.end() + 20]):
+                return None
+            return None if self._other_measure.search(clause[-25:]) else "size.described"
+        if not self._subject.search(clause) or _MEASUREMENT.search(clause):
+            return None
+        gap = after_last(self._subject, clause)
+        if self._other_measure.search(gap) or self._accompanying.search(gap):
+            return None
+        return "size.described"
+
+    def _add(self, sheet: Sheet, match: re.Match[str], rule: str) -> int:
+        """Add the measurement, or the largest of a list of foci. Returns where the list ends."""
+        foci = [match]
+        while (link := _ANOTHER_FOCUS.match(sheet.lower, foci[-1].end())) and (
+            focus := _MEASUREMENT.match(sheet.lower, link.end())
+        ):
+            tail = sheet.after(focus.end(), 40)
+            if self._not_size.match(tail) or self._other_subject.search(tail[:25]):
+                break
+            foci.append(focus)
+        largest = max(foci, key=lambda focus: millimetres(focus[0]))
+        if 0 < (size := millimetres(largest[0])) <= _LARGEST_PLAUSIBLE_MM:
+            sheet.add("size_mm", size, largest.span(), rule)
+        return foci[-1].end()
+
+    def _read_units_in_labels(self, sheet: Sheet) -> None:
+        """Forms give the unit once, in the label: "Tumour size (mm): 18"."""
+        for unit in re.finditer(r"\(([cm]m)\)[\s:.=]{0,20}+", sheet.lower):
+            number = _BARE_DIMENSIONS.match(sheet.lower, unit.end())
+            if number is None or _MEASUREMENT.match(sheet.lower, unit.end()):
+                continue
+            rule = self._labelled(sheet.before(unit.end(), 130))
+            if rule and 0 < (size := millimetres(number[0], unit[1])) <= _LARGEST_PLAUSIBLE_MM:
+                sheet.add("size_mm", size, number.span(), rule)

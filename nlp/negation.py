@@ -1,0 +1,92 @@
+"""Whether a span is asserted, negated or uncertain.
+
+The method is that of NegEx and ConText: a cue governs the text on one side of it, as far as the
+clause's end or a word such as "but". The cues are the `assertion` table of the rule files.
+"""
+
+import re
+from functools import cache
+
+from nlp import rules
+from nlp.report import Assertion
+from nlp.sheet import after_last, before_first, plain
+
+_WIDTH_BEFORE = 250
+_WIDTH_AFTER = 120
+# A cue that follows its subject is close to it, unlike one that opens a list.
+_WORDS_TO_LATER_CUE = 5
+_CLOSED_BRACKETS = re.compile(r"\([^()]*\)")
+
+
+class Scopes:
+    def __init__(self, language: str) -> None:
+        book = rules.load(language)
+
+        def groups(**names: str) -> re.Pattern[str]:
+            # Of cues that start together the first listed wins, so "not ruled out" beats "not".
+            return re.compile(
+                "|".join(f"(?P<{k}>{book.words(f'assertion.{v}')})" for k, v in names.items())
+            )
+
+        self._clause_end = re.compile(book.form("layout.clause_end"))
+        self._unfinished = book.cue("assertion.unfinished", r"(?:[.:]\s++|\s*\n\s*+)")
+        self._stop_before = book.cue("assertion.stop")
+        self._stop_after = re.compile(
+            f"{book.words('assertion.stop')}|{book.words('assertion.stop_after')}"
+        )
+        self._before = groups(
+            asserted="pseudo", uncertain="uncertain_before", negated="negated_before"
+        )
+        self._after = groups(
+            asserted="pseudo", uncertain="uncertain_after", negated="negated_after"
+        )
+        self._field_value = re.compile(
+            r"[^:,]{0,40}:\s*+(?:"
+            f"(?P<uncertain>{book.words('assertion.uncertain_value')})|"
+            f"(?P<negated>{book.words('assertion.negated_value')}))"
+        )
+        self._affirmed = book.cue("assertion.affirmed_after")
+
+    def assertion(self, text: str, start: int, end: int) -> Assertion:
+        lead = plain(text[max(0, start - _WIDTH_BEFORE) : start]).lower()
+        tail = before_first(self._clause_end, plain(text[end : end + _WIDTH_AFTER]).lower())
+        later = self._from_tail(tail)
+        if later == "uncertain":
+            return later
+        earlier = self._from_lead(lead, plain(text[start]), tail)
+        return earlier if later == "asserted" else later
+
+    def _from_lead(self, lead: str, first: str, tail: str) -> Assertion:
+        lead = self._unfinished.sub(lambda match: match[0].rstrip(".: \n") + " ", lead)
+        lead = after_last(self._clause_end, lead)
+        if first.isupper() and lead.rstrip(" ").endswith("\n"):
+            return "asserted"
+        lead = after_last(self._stop_before, _CLOSED_BRACKETS.sub(" ", lead))
+        verdict: Assertion = "asserted"
+        for cue in self._before.finditer(lead):
+            if "," in lead[cue.end() :] and self._affirmed.match(tail.lstrip()):
+                continue  # "no necrosis, invasion present"
+            if cue["negated"]:
+                verdict = "negated"
+            elif cue["uncertain"] and verdict != "negated":  # "no suspicious mass"
+                verdict = "uncertain"
+        return verdict
+
+    def _from_tail(self, tail: str) -> Assertion:
+        tail = _CLOSED_BRACKETS.sub(" ", tail)
+        cue = self._field_value.match(tail)
+        if cue is None:
+            cue = self._after.search(tail)
+            if cue is None:
+                return "asserted"
+            gap = tail[: cue.start()]
+            if self._stop_after.search(gap) or len(gap.split()) > _WORDS_TO_LATER_CUE:
+                return "asserted"
+        if cue["uncertain"]:
+            return "uncertain"
+        return "negated" if cue["negated"] else "asserted"
+
+
+@cache
+def scopes(language: str) -> Scopes:
+    return Scopes(language)
