@@ -6,11 +6,18 @@ A third of each set is held out, by a hash of the report's id. Rules are written
 two thirds. This script prints counts only, so that running it shows no held-out text.
 """
 
+import argparse
 import gzip
 import hashlib
 import json
+import re
+import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
+
+from nlp.reading import assertion, extract, extract_many
+from nlp.report import Report
 
 Record = dict[str, Any]
 
@@ -29,3 +36,121 @@ def read(folder: Path, name: str, *, held_out: bool) -> list[Record]:
         for record in records
         if is_held_out(record["text"].lower() if name == "negex" else record["id"]) == held_out
     ]
+
+
+def first(pattern: str) -> Callable[[Any], str | None]:
+    return lambda value: match[1] if (match := re.match(pattern, str(value))) else None
+
+
+def millimetres(scale: int) -> Callable[[Any], int | None]:
+    return lambda value: None if value is None else round(float(value) * scale)
+
+
+# Name: the registry's label and our key, each with what is compared. TX, NX and MX give None.
+T, N, M, GROUP = (
+    first(r"T(\d|is)"),
+    first(r"N(\d)"),
+    first(r"c?M(\d)"),
+    first(r"(?:Stage )?([IV]+)"),
+)
+MEASURES = {
+    "T (digit)": ("pT", T, "pT", T),
+    "N (digit)": ("pN", N, "pN", N),
+    "M (digit)": ("pM", M, "pM", M),
+    "stage (I to IV)": ("stage", GROUP, "stage", GROUP),
+    "size (to the mm)": ("size_cm", millimetres(10), "size_mm", millimetres(1)),
+}
+
+
+def against_registry(records: list[Record], reports: list[Report], measure: str) -> list[int]:
+    """How many reports are labelled, answered, and answered as the registry has it."""
+    label, of_label, key, of_answer = MEASURES[measure]
+    pairs = [
+        (truth, of_answer(report.summary.get(key)))
+        for record, report in zip(records, reports, strict=True)
+        if (truth := of_label(record["labels"].get(label))) is not None
+    ]
+    answered = sum(answer is not None for _, answer in pairs)
+    return [len(pairs), answered, sum(truth == answer for truth, answer in pairs)]
+
+
+def negation_counts(cases: Iterable[tuple[str, int, int, str, bool]]) -> list[int]:
+    """Spans, true positives, false positives and false negatives."""
+    pairs = [(truth, assertion(*case) == "negated") for *case, truth in cases]
+    return [len(pairs), *map(pairs.count, [(True, True), (False, True), (True, False)])]
+
+
+def negex_cases(records: list[Record]) -> list[tuple[str, int, int, str, bool]]:
+    # The kit marks its concept in capitals, which would be a hint.
+    return [
+        (r["text"].lower(), *r["labels"]["span"], "en", r["labels"]["negation"] == "Negated")
+        for r in records
+        if r["labels"]["span"] is not None
+    ]
+
+
+def e3c_cases(records: list[Record], language: str) -> list[tuple[str, int, int, str, bool]]:
+    return [
+        (record["text"], start, end, language, polarity == "NEG")
+        for record in records
+        if record["language"] == language
+        for start, end, polarity, _ in record["labels"]["events"]
+    ]
+
+
+def print_accuracy(folder: Path, held_out: bool) -> None:
+    tcga = read(folder, "tcga", held_out=held_out)
+    sets = {
+        "all cancers": tcga,
+        "breast": [record for record in tcga if record["cancer_type"] == "BRCA"],
+        "prostate, raw OCR": read(folder, "prostate_raw_ocr", held_out=held_out),
+    }
+    print("| reports | value | labelled | answered | right | of labelled | of answered |")
+    print("|---|---|---|---|---|---|---|")
+    for name, records in sets.items():
+        reports = extract_many(record["text"] for record in records)
+        for measure in MEASURES:
+            labelled, answered, right = against_registry(records, reports, measure)
+            if labelled:
+                shares = f"{right / labelled:.1%} | " + (
+                    f"{right / answered:.1%}" if answered else ""
+                )
+                print(f"| {name} | {measure} | {labelled} | {answered} | {right} | {shares} |")
+
+
+def print_negation(folder: Path, held_out: bool) -> None:
+    e3c = read(folder, "e3c", held_out=held_out)
+    sets = {
+        "NegEx kit": negex_cases(read(folder, "negex", held_out=held_out)),
+        "E3C, Italian": e3c_cases(e3c, "it"),
+        "E3C, English": e3c_cases(e3c, "en"),
+    }
+    print("\n| negation | spans | found | wrongly found | missed | F1 |\n|---|---|---|---|---|---|")
+    for name, cases in sets.items():
+        spans, found, wrong, missed = negation_counts(cases)
+        if spans:
+            f1 = 2 * found / (2 * found + wrong + missed)
+            print(f"| {name} | {spans} | {found} | {wrong} | {missed} | {f1:.3f} |")
+
+
+def print_speed(folder: Path, held_out: bool) -> None:
+    texts = [record["text"] for record in read(folder, "tcga", held_out=held_out)]
+    extract("")  # Building the pipeline is not timed.
+    started = time.process_time()
+    extract_many(texts)
+    speed = sum(map(len, texts)) / (time.process_time() - started)
+    print(f"{len(texts)} reports at {speed:,.0f} characters a CPU second\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Accuracy and speed of the report reader.")
+    parser.add_argument("data", type=Path, help="the folder that holds reports/")
+    parser.add_argument("--part", choices=["held-out", "development"], default="held-out")
+    arguments = parser.parse_args()
+    # Speed comes first, while the words are still new to spaCy's vocabulary.
+    for section in (print_speed, print_accuracy, print_negation):
+        section(arguments.data, arguments.part == "held-out")
+
+
+if __name__ == "__main__":
+    main()

@@ -15,6 +15,8 @@ _WIDTH_BEFORE = 250
 _WIDTH_AFTER = 120
 # A cue that follows its subject is close to it, unlike one that opens a list.
 _WORDS_TO_LATER_CUE = 5
+# A cue reaches through a list of any length, but not through a long run of prose.
+_WORDS_IN_LIST_ITEM = 8
 _CLOSED_BRACKETS = re.compile(r"\([^()]*\)")
 
 
@@ -45,6 +47,7 @@ class Scopes:
             f"(?P<uncertain>{book.words('assertion.uncertain_value')})|"
             f"(?P<negated>{book.words('assertion.negated_value')}))"
         )
+        self._list_joint = book.cue("assertion.list_joint")
         self._affirmed = book.cue("assertion.affirmed_after")
 
     def assertion(self, text: str, start: int, end: int) -> Assertion:
@@ -64,7 +67,10 @@ class Scopes:
         lead = after_last(self._stop_before, _CLOSED_BRACKETS.sub(" ", lead))
         verdict: Assertion = "asserted"
         for cue in self._before.finditer(lead):
-            if "," in lead[cue.end() :] and self._affirmed.match(tail.lstrip()):
+            gap = lead[cue.end() :]
+            if any(len(i.split()) > _WORDS_IN_LIST_ITEM for i in self._list_joint.split(gap)):
+                continue
+            if "," in gap and self._affirmed.match(tail.lstrip()):
                 continue  # "no necrosis, invasion present"
             if cue["negated"]:
                 verdict = "negated"

@@ -6,9 +6,9 @@ spaCy's own strips affixes one at a time, which is quadratic on a long run of pu
 import re
 from collections.abc import Callable
 
-import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.util import registry
 
 from nlp.sheet import Sheet
 
@@ -18,7 +18,7 @@ _TOKEN = re.compile(r"([A-Za-zÀ-ÖØ-öø-ÿ]+|\d+|\s+|.)( ?)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-@spacy.registry.tokenizers("oncochart.Tokenizer.v1")
+@registry.tokenizers("oncochart.Tokenizer.v1")
 def create_tokenizer() -> Callable[[Language], Callable[[str], Doc]]:
     def bind(nlp: Language) -> Callable[[str], Doc]:
         def tokenize(text: str) -> Doc:

@@ -42,6 +42,8 @@ def _candidates(findings: list[Finding]) -> list[Finding]:
         and finding.value not in _UNKNOWN
         and (finding.ignored is None or (finding.ignored, finding.kind) == ("range", "pirads"))
     ]
+    # Carcinoma in situ beside an invasive tumour is no second opinion on its T.
+    usable = [finding for finding in usable if finding.value != "Tis"] or usable
     best = min(map(_rank, usable), default=None)
     return [finding for finding in usable if _rank(finding) == best]
 

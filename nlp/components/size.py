@@ -28,9 +28,8 @@ _MEASUREMENT = re.compile(
 )
 _BARE_DIMENSIONS = re.compile(rf"{_DIMENSIONS}(?! ?[%/]|\. ?\d)")
 _PART = re.compile(f"(?P<number>{_NUMBER})|{_UNIT}")
-_ANOTHER_FOCUS = re.compile(r" ?(?:\([^()]{0,30}\) ?)?(?:,|;|,? ?and|e) ")
 # OCR breaks "12.5 cm" into "12. 5 cm", of which the end alone would look whole.
-_BROKEN_NUMBER = re.compile(r"\d[.,] ?\Z|\d ?[x-]\.? ?\Z|\d (?:to )?\Z")
+_BROKEN_NUMBER = re.compile(r"\d\. ?\Z|\d ?[x-]\.? ?\Z|\d (?:to )?\Z")
 
 
 def millimetres(measurement: str, unit: str = "") -> float:
@@ -68,6 +67,9 @@ class Size:
         self._link = book.cue("size.link", r"[\s.:]*\Z")
         self._not_size = re.compile(r"[ .)]*+" + book.words("size.not_size_after"))
         self._accompanying = book.cue("size.accompanying")
+        self._another = re.compile(
+            rf" ?(?:\([^()]{{0,30}}\))?(?:[ .,]*+{book.words('size.another')}){{1,4}}[ .:]*+"
+        )
         self._clause_end = re.compile(book.form("layout.clause_end") + r"|\n")
 
     def __call__(self, doc: Doc) -> Doc:
@@ -87,7 +89,7 @@ class Size:
         if not label:
             return None
         # "Metastatic tumor size" and "DCIS tumor size" end like the label.
-        qualifier = re.split(r"[.:;,\n]", lead[: label.start()])[-1][-25:]
+        qualifier = re.split(r"[.:;,\n]", lead[: label.start()].rstrip(" :-"))[-1][-25:]
         if label["invasive"]:
             return "size.invasive"
         return None if self._other_subject.search(qualifier) else "size.labelled"
@@ -110,9 +112,9 @@ class Size:
         return "size.described"
 
     def _add(self, sheet: Sheet, match: re.Match[str], rule: str) -> int:
-        """Add the measurement, or the largest of a list of foci. Returns where the list ends."""
+        """Add the measurement, or the largest of the foci or sides listed. Returns the end."""
         foci = [match]
-        while (link := _ANOTHER_FOCUS.match(sheet.lower, foci[-1].end())) and (
+        while (link := self._another.match(sheet.lower, foci[-1].end())) and (
             focus := _MEASUREMENT.match(sheet.lower, link.end())
         ):
             tail = sheet.after(focus.end(), 40)

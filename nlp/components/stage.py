@@ -40,8 +40,8 @@ class Stage:
             if self._axis.search(lead) or self._is_other_system(lead + match[0], tail):
                 continue
             group = match["group"]
-            if group.isdigit() and ". " in match[0]:
-                continue  # the number of the next item in a list
+            if ". " in match[0][-5:] and not match["letter"] and len(group) == 1:
+                continue  # a list's next item, or the pronoun
             numeral = _ROMAN.get(group) or re.sub("[l1|]", "i", group).upper()
             clinical = "c" in match["prefix"] or self._clinical.search(lead + " ")
             ignored = "clinical" if clinical or "clinic" in match[0] else None

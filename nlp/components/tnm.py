@@ -6,6 +6,7 @@ read in chains ("T2 NO MX"), and a chain needs evidence: a prefix, a second axis
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -16,6 +17,7 @@ from nlp.sheet import Sheet, after_last, sheet_of
 NAME = "oncochart_tnm"
 
 _OCR_DIGITS = str.maketrans("oli|", "0111")
+_OCR_T1 = re.compile("t[li|](?!s)", re.IGNORECASE)
 _AXES = "TNM"
 
 
@@ -46,11 +48,14 @@ class Tnm:
         )
         self._imaging = book.cue("tnm.imaging_report")
         self._pathology = book.cue("tnm.pathology_report")
+        self._without_pt1 = book.cue("tnm.without_pt1")
         self._clause_end = re.compile(r"\n *\n|[.;] (?=.{25})")
 
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)
-        usual_basis = None
+        # Each scans the whole report, so at most once, and only if needed.
+        usual_basis = cache(lambda: self._basis_of_report(sheet))
+        has_no_pt1 = cache(lambda: self._without_pt1.search(sheet.lower))
         for chain in self._chains(sheet):
             rule = self._evidence(sheet, chain)
             if rule is None:
@@ -60,9 +65,9 @@ class Tnm:
                 written = (match["prefix"] or "").lower().strip()
                 prefix = written.rstrip("pcu") or (prefix if written != "c" else "")
                 basis = {"p": "p", "c": "c", "u": "c"}.get(written[-1:], basis)
-                basis = basis or self._basis_nearby(sheet, match.start())
-                if basis is None:
-                    basis = usual_basis = usual_basis or self._basis_of_report(sheet)
+                basis = basis or self._basis_nearby(sheet, match.start()) or usual_basis()
+                if basis == "p" and _OCR_T1.match(match["axis"] + match["value"]) and has_no_pt1():
+                    continue
                 self._add(sheet, match, basis, prefix, rule)
         return doc
 
@@ -70,7 +75,7 @@ class Tnm:
         position = 0
         while match := self._first.search(sheet.plain, position):
             chain = [match]
-            while (match := self._next.match(sheet.plain, match.end())) and (
+            while (match := self._next.match(sheet.plain, chain[-1].end())) and (
                 _AXES.index(match["axis"].upper()) > _AXES.index(chain[-1]["axis"].upper())
             ):
                 chain.append(match)
@@ -89,6 +94,8 @@ class Tnm:
             return match["whole"] != "NO" or not sheet.before(match.start(), 8).rstrip(
                 ":) "
             ).endswith("pn")
+        if not link:
+            return False
         return "." in link or bool(self._word_no.match(sheet.after(match.end(), 20)))
 
     def _evidence(self, sheet: Sheet, chain: list[re.Match[str]]) -> str | None:
