@@ -15,6 +15,9 @@ from cbr.arrays import Floats, Integers
 
 # Tukey's "far out": this many interquartile ranges beyond a quartile.
 _FENCE = 3.0
+# Outliers that stretch a range more than this would squeeze everyone else into the width of one
+# of five intervals. A milder tail carries information, and is left as the paper has it.
+_STRETCH = 5.0
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,10 @@ class ContinuousAxis:
         if not len(known):
             return cls(column.name, 0.0, 1.0, intervals, False, False)
         least, most = float(known.min()), float(known.max())
-        lower, upper = _fences(known) if robust else (least, most)
+        lower, upper = _fences(known)
         low, high = max(least, lower), min(most, upper)
+        if not robust or most - least <= _STRETCH * (high - low):
+            low, high = least, most
         return cls(column.name, low, (high - low) or 1.0, intervals, low > least, high < most)
 
     @property

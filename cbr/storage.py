@@ -37,16 +37,17 @@ def write(folder: Path, settings: Mapping[str, Any], arrays: Mapping[str, NDArra
 def read(folder: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     """The settings, and the arrays as memory maps."""
     path = folder / _MANIFEST
-    if not path.parent.is_dir():
+    if not folder.is_dir():
         raise CaseBaseError(f"there is no case base in {folder}: no such folder")
     with reading(path):
         manifest = json.loads(path.read_bytes())
-        version, settings = manifest["format"], manifest["settings"]
-        layouts = dict(manifest["arrays"])
+        version = manifest["format"]
     if version != _FORMAT:
         raise CaseBaseError(
             f"the case base in {folder} has format {version}, not {_FORMAT}; fit it again"
         )
+    with reading(path):
+        settings, layouts = dict(manifest["settings"]), dict(manifest["arrays"])
     arrays = {}
     for name, layout in layouts.items():
         path = folder / f"{name}.npy"

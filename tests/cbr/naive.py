@@ -14,7 +14,9 @@ def value_range(values, robust):
     if first == third:
         first, _, third = statistics.quantiles(set(values), method="inclusive")
     reach = 3 * (third - first)
-    return max(min(values), first - reach), min(max(values), third + reach)
+    low, high = max(min(values), first - reach), min(max(values), third + reach)
+    stretched = max(values) - min(values) > 5 * (high - low)
+    return (low, high) if stretched else (min(values), max(values))
 
 
 class Attribute:
