@@ -24,11 +24,11 @@ class Pirads:
             rf"(?:{book.form('pirads.version')}|{book.words('pirads.filler')}"
             rf"|[ :=,()\[\]®™#*-]|\n(?! *\d[.)] +\w)){{0,40}}+"
         )
-        self._score = re.compile(f"{book.form('pirads.name')}{filler}(?<![a-z]){score}")
+        self._score = re.compile(f"{book.form('pirads.name')}{filler}{score}")
         self._range = re.compile(f" ?{book.words('pirads.range')} ?{score}")
         self._change = re.compile(
             f"(?:[^.;\\n]{{0,40}}?{book.words('pirads.now')}|[ ]?{book.words('pirads.became')})"
-            f"{filler}{score}"
+            rf"{filler}{score}(?! [a-z])"
         )
         self._from = book.cue("pirads.changed_from", r" *(?:an? )?\Z")
         self._threshold = re.compile(" ?" + book.words("pirads.threshold"))

@@ -13,7 +13,8 @@ NAME = "oncochart_sections"
 # The clinical history is short. Left open until the next known heading, it would swallow the
 # diagnosis of every report whose headings are unfamiliar.
 _HISTORY_WIDTH = 300
-_HISTORY_END = re.compile(r"\n *\n|(?:\n|\. ) *+[a-z][a-z /()-]{3,40}:")
+_BLANK_LINE_OR_FIELD = re.compile(r"\n *\n|(?:\n|\. ) *+[A-Za-z][A-Za-z /()-]{3,40}:")
+_ONE_LINE = re.compile(r": *+[^\n]+(?=\n *[A-Z][a-z])")
 
 
 @Language.factory(NAME)
@@ -35,8 +36,14 @@ class Sections:
             name, start = str(heading.lastgroup), heading.end() - 1
             end = headings[index].start() if index < len(headings) else len(sheet.text)
             if name == "history":
-                body = sheet.after(start, min(end - start, _HISTORY_WIDTH))
-                close = _HISTORY_END.search(body, len(body) - len(body.lstrip(":. \n")))
-                end = start + (close.start() if close else len(body))
+                end = start + _history_length(sheet.plain[start : min(end, start + _HISTORY_WIDTH)])
             sheet.sections.append(Section(name, start, end))
         return doc
+
+
+def _history_length(body: str) -> int:
+    """A history that starts beside its heading ends with its line, unless that line wraps."""
+    if line := _ONE_LINE.match(body):
+        body = line[0]
+    close = _BLANK_LINE_OR_FIELD.search(body, len(body) - len(body.lstrip(":. \n")))
+    return close.start() if close else len(body)

@@ -25,7 +25,11 @@ class Stage:
             f"(?P<letter>{book.form('stage.letter')})?+{book.form('stage.end')}"
         )
         self._other = book.cue("stage.other_system")
-        self._other_after = re.compile(r"[ (]*+" + book.words("stage.other_system") + r"\s*[).\n]")
+        # In "stage II (FIGO IIB)" the other system brings its own value.
+        self._other_after = re.compile(
+            rf"[ (]*+(?:[a-z]+ )?{book.words('stage.other_system')}"
+            r"(?![ :]*+(?:sta[gd]|[iv]+[abc]?\b))"
+        )
         self._own = book.cue("stage.own_system")
         self._axis = re.compile(r"(?<![a-z])[pc]?[tnm][ -]?\Z")
         self._clinical = book.cue("tnm.clinical", r"(?:\W|tnm|ajcc)*+\Z")

@@ -26,6 +26,8 @@ ENGLISH = [
     ("Distance of carcinoma to the closest margin: 5 mm", None),
     ("Metastatic carcinoma, 7 mm, in one node.", None),
     ("Ductal carcinoma in situ, 3 cm.", None),
+    ("Tumor is 1 mm to nearest margin", None),
+    ("Tumor bed size: 3 cm", None),
     ("DCIS tumor size: 3 cm", None),
     ("Carcinoma invades to a depth of 6 mm.", None),
     ("pT2: Tumor more than 2 cm but not more than 5 cm", None),

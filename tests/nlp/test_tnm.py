@@ -8,6 +8,7 @@ STATED = [
     ("pT3aN0M1b", {"pT": "T3a", "pN": "N0", "pM": "M1b"}),
     ("pT2cN0", {"pT": "T2c", "pN": "N0"}),
     ("pT1bpN1mi", {"pT": "T1b", "pN": "N1mi"}),
+    ("pT1cN0cM0", {"pT": "T1c", "pN": "N0", "cM": "M0"}),
     ("pT2N0cM0", {"pT": "T2", "pN": "N0", "cM": "M0"}),
     ("cT3cN1cM0", {"cT": "T3", "cN": "N1", "cM": "M0"}),
     ("cT3 cN1, then ypT1a ypN0", {"cT": "T3", "cN": "N1", "pT": "T1a", "pN": "N0"}),
@@ -31,7 +32,10 @@ STATED = [
     ("PT3,NO, Mx", {"pT": "T3", "pN": "N0"}),
     ("pT4, pNIb", {"pT": "T4", "pN": "N1b"}),
     ("Gleason 4+3, pTIb, pNO", {"pN": "N0"}),
-    # The word "no".
+    # Words that start like a category.
+    ("pT2. MICROSCOPY", {"pT": "T2"}),
+    ("pT2, MINOR ATYPIA", {"pT": "T2"}),
+    ("pT2 N0 MIB 1", {"pT": "T2", "pN": "N0"}),
     ("pT2, no vascular invasion", {"pT": "T2"}),
     ("pT2 NO VASCULAR INVASION", {"pT": "T2"}),
     ("pT3. No. 4 is fat.", {"pT": "T3"}),
@@ -87,6 +91,8 @@ def test_prefixes_and_suffixes_are_attributes():
         ("FIGO stage IIIC", "en", None),
         ("Stage IB (FIGO)", "en", None),
         ("Portal fibrosis, stage 3", "en", None),
+        ("Stage 4 chronic kidney disease", "en", None),
+        ("AJCC stage II (FIGO IIB)", "en", "II"),
         ("Stage 2 of 4", "en", None),
         ("Stage II-III", "en", None),
         ("Clinical stage IIIA", "en", None),
