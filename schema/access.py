@@ -1,0 +1,59 @@
+"""Views, functions and roles. They are installed after every migration and every restore."""
+
+import hashlib
+import secrets
+from importlib.resources import files
+from typing import Any
+
+from psycopg2 import sql
+from psycopg2.extensions import encrypt_password
+
+SCRIPTS = ("views.sql", "functions.sql")
+
+
+def role_name(database: str, role: str) -> str:
+    """Roles belong to the whole server, so each warehouse's carry its database's name."""
+    if len(database.encode()) > 40:  # PostgreSQL cuts names at 63 bytes
+        database = f"oncochart_{hashlib.sha256(database.encode()).hexdigest()[:12]}"
+    return f"{database}_{role}"
+
+
+def install(cursor: Any) -> None:
+    for script in SCRIPTS:
+        cursor.execute(_script(script))
+    cursor.execute("SELECT current_database()")
+    (database,) = cursor.fetchone()
+    readers, researcher = role_name(database, "readers"), role_name(database, "researcher")
+    _ensure_role(cursor, readers)
+    _ensure_role(cursor, researcher)
+    _ensure_password(cursor, researcher)
+    cursor.execute(
+        sql.SQL(_script("grants.sql")).format(
+            readers=sql.Identifier(readers),
+            researcher=sql.Identifier(researcher),
+            database=sql.Identifier(database),
+        )
+    )
+
+
+def _script(name: str) -> str:
+    return files("schema").joinpath("sql", name).read_text(encoding="utf-8")
+
+
+def _ensure_role(cursor: Any, name: str) -> None:
+    cursor.execute("SELECT FROM pg_roles WHERE rolname = %s", [name])
+    if not cursor.rowcount:
+        cursor.execute(sql.SQL("CREATE ROLE {}").format(sql.Identifier(name)))
+
+
+def _ensure_password(cursor: Any, name: str) -> None:
+    cursor.execute("SELECT password FROM identity.login WHERE name = %s", [name])
+    if cursor.rowcount:
+        (password,) = cursor.fetchone()
+    else:
+        password = secrets.token_hex(24)
+        cursor.execute("INSERT INTO identity.login VALUES (%s, %s)", [name, password])
+    hashed = encrypt_password(password, name, cursor.connection, "scram-sha-256")
+    cursor.execute(
+        sql.SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(sql.Identifier(name), sql.Literal(hashed))
+    )

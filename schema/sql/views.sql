@@ -1,0 +1,125 @@
+-- Each fact with its name, and with the placeholders of i2b2's key turned back into NULL.
+CREATE OR REPLACE VIEW fact AS
+SELECT f.patient_num,
+       f.concept_cd AS concept,
+       t.name,
+       coalesce(t.variable, f.concept_cd) AS variable,
+       CASE WHEN f.valtype_cd = 'T' THEN f.tval_char END AS value,
+       CASE WHEN f.valtype_cd = 'N' THEN
+           CASE f.tval_char WHEN 'E' THEN '=' WHEN 'NE' THEN '<>' WHEN 'L' THEN '<'
+               WHEN 'LE' THEN '<=' WHEN 'G' THEN '>' WHEN 'GE' THEN '>=' END
+       END AS comparator,
+       f.nval_num::float8 AS number,
+       f.nval_high::float8 AS number_high,
+       f.units_cd AS unit,
+       CASE WHEN f.date_kind = 'C' THEN f.start_date END AS start_date,
+       CASE WHEN f.date_kind = 'C' THEN f.end_date END AS end_date,
+       CASE WHEN f.date_kind = p.date_kind THEN f.start_date::date - p.index_date::date END AS day,
+       nullif(f.encounter_num, -1) AS encounter_num,
+       f.tumour_site, f.tumour_side, f.tumour_episode, f.tumour_number,
+       f.sourcesystem_cd AS source,
+       f.span_start IS NOT NULL AS from_report,
+       f.derived
+FROM observation_fact f
+LEFT JOIN term t ON t.code = f.concept_cd
+LEFT JOIN patient_dimension p USING (patient_num)
+WHERE f.modifier_cd = '@';
+
+-- Each patient under each concept: those recorded, and all that lie above them.
+CREATE OR REPLACE VIEW patient_concept AS
+SELECT DISTINCT f.patient_num, c.ancestor AS concept, f.sourcesystem_cd AS source
+FROM observation_fact f
+JOIN term_closure c ON c.descendant = f.concept_cd;
+
+-- One value for each patient and variable. This is the rule for sources that disagree.
+CREATE OR REPLACE VIEW patient_value AS
+SELECT DISTINCT ON (f.patient_num, v.code)
+       f.patient_num,
+       v.code AS variable,
+       CASE WHEN f.valtype_cd = 'T' THEN f.tval_char END AS value,
+       coalesce((f.nval_num + f.nval_high) / 2, f.nval_num)::float8 AS number,
+       f.units_cd AS unit,
+       f.concept_cd AS concept,
+       f.sourcesystem_cd AS source
+FROM observation_fact f
+JOIN term t ON t.code = f.concept_cd AND t.assertion = 'asserted'
+JOIN term v ON v.code = coalesce(t.variable, t.code)
+LEFT JOIN data_source s USING (sourcesystem_cd)
+WHERE f.valtype_cd IN ('N', 'T') AND f.modifier_cd = '@'
+  AND f.tumour_episode IS DISTINCT FROM 'recurrence'
+ORDER BY f.patient_num, v.code,
+         f.derived, f.span_start IS NOT NULL, s.precedence,
+         CASE v.pick WHEN 'highest' THEN -coalesce(f.nval_num, t.rank)
+                     WHEN 'lowest' THEN coalesce(f.nval_num, t.rank) END,
+         f.date_kind,
+         CASE WHEN v.pick = 'last' THEN f.start_date END DESC,
+         f.start_date, coalesce(f.nval_num, t.rank) DESC NULLS LAST, f.tval_char;
+
+-- One row a patient. A time is NULL where its event is known to have happened but not when.
+CREATE OR REPLACE VIEW patient AS
+SELECT p.patient_num,
+       p.sex_cd AS sex,
+       p.race_cd AS race,
+       p.age_at_index,
+       CASE p.date_kind WHEN 'C' THEN 'calendar' WHEN 'R' THEN 'relative' END AS dates,
+       p.index_date::date AS index_date,
+       e.died,
+       e.last_day AS survival_days,
+       r.recurred,
+       r.recurred IS TRUE OR e.died AS recurrence_free_event,
+       CASE WHEN r.recurred THEN r.day ELSE e.last_day END AS recurrence_free_days
+FROM patient_dimension p
+CROSS JOIN LATERAL (
+    SELECT died, CASE WHEN died THEN p.death_date ELSE p.last_contact_date END::date
+                 - p.index_date::date AS last_day
+    FROM (SELECT CASE WHEN p.death_date IS NOT NULL OR p.vital_status_cd ~ '^[YMXRTSZ]' THEN true
+                      WHEN p.vital_status_cd ~ '^N' THEN false END AS died) vital
+) e
+LEFT JOIN (
+    SELECT f.patient_num,
+           bool_or(f.concept_cd <> 'NOT:RECURRENCE') AS recurred,
+           min(f.start_date::date - d.index_date::date)
+               FILTER (WHERE f.concept_cd <> 'NOT:RECURRENCE' AND f.date_kind = d.date_kind) AS day
+    FROM observation_fact f
+    JOIN patient_dimension d USING (patient_num)
+    WHERE f.concept_cd = ANY (ARRAY(
+        SELECT descendant::text FROM term_closure WHERE ancestor = 'RECURRENCE'
+        UNION ALL SELECT 'NOT:RECURRENCE'))
+    GROUP BY f.patient_num
+) r USING (patient_num);
+
+-- Each specimen with the sample that it came from. The depth limit stops a cycle in the source.
+CREATE OR REPLACE VIEW patient_specimen AS
+SELECT s.patient_num,
+       'S' || s.specimen_num AS barcode,
+       'S' || s.parent_num AS parent_barcode,
+       s.level, s.material, s.preservation, s.amount::float8 AS amount, s.unit, s.availability,
+       s.availability = 'available' AS available,
+       'S' || root.specimen_num AS sample_barcode,
+       root.material AS sample_material,
+       CASE WHEN root.date_kind = 'C' THEN root.collected_date END AS collected_date,
+       CASE WHEN root.date_kind = p.date_kind
+            THEN root.collected_date::date - p.index_date::date END AS collected_day,
+       s.specimen_num
+FROM specimen s
+LEFT JOIN patient_dimension p USING (patient_num)
+LEFT JOIN LATERAL (
+    WITH RECURSIVE line AS (
+        SELECT s.specimen_num, s.parent_num, s.material, s.collected_date, s.date_kind, 0 AS depth
+        UNION ALL
+        SELECT up.specimen_num, up.parent_num, up.material, up.collected_date, up.date_kind,
+               line.depth + 1
+        FROM line JOIN specimen up ON up.specimen_num = line.parent_num
+        WHERE line.depth < 8
+    )
+    SELECT * FROM line ORDER BY depth DESC LIMIT 1
+) root ON true;
+
+CREATE OR REPLACE VIEW cohort_member AS
+SELECT m.name AS cohort, s.patient_num
+FROM qt_query_master m
+JOIN qt_query_instance i USING (query_master_id)
+JOIN qt_query_result_instance r USING (query_instance_id)
+JOIN qt_patient_set_collection s USING (result_instance_id)
+WHERE m.delete_flag IS DISTINCT FROM 'Y'
+  AND EXISTS (SELECT FROM patient_dimension p WHERE p.patient_num = s.patient_num);

@@ -1,0 +1,142 @@
+"""Connections to one warehouse, as its steward or as a researcher."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+import psycopg2
+from psycopg2.extensions import connection as Connection
+from psycopg2.extensions import parse_dsn
+
+import schema
+from schema.access import role_name
+from warehouse.errors import InputError, OncochartError
+from warehouse.home import find_home
+from warehouse.server.cluster import Cluster
+from warehouse.session import Session, guarded
+
+Login = dict[str, str]
+
+RECOVERY_PATIENCE_SECONDS = 600
+# What the code assumes of every session, whatever the server's or the environment's defaults.
+SESSION_SETTINGS = """
+SET search_path = public; SET DateStyle = 'ISO, YMD'; SET standard_conforming_strings = on
+"""
+
+
+class Database:
+    """The private server in `home`, or the existing one at `url`. Nothing starts until it is used."""
+
+    def __init__(self, home: str | os.PathLike[str] | None = None, url: str | None = None) -> None:
+        self.home: Path = find_home(home)
+        self.url = url or os.environ.get("ONCOCHART_DB") or None
+
+    @contextmanager
+    def steward(self) -> Iterator[Session]:
+        """A transaction that may read identities and write. It commits unless the block raises."""
+        with self._session(self.steward_login()) as session:
+            yield session
+
+    @contextmanager
+    def researcher(self, write: bool = False) -> Iterator[Session]:
+        """A transaction of the researcher's own login, which reads one snapshot throughout."""
+        with self._session(self.researcher_login()) as session:
+            mode = "READ WRITE" if write else "READ ONLY"
+            session.execute(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, {mode}")
+            yield session
+
+    def steward_login(self) -> Login:
+        login = self._logins[0]
+        if login is None:
+            raise InputError("Only the steward may do this, and the URL is a researcher's.")
+        return login
+
+    def researcher_login(self) -> Login:
+        return self._logins[1]
+
+    def given_login(self) -> Login:
+        """The login that the user named or the home holds, with no check of the schema."""
+        if self.url:
+            return parse_url(self.url)
+        cluster = Cluster(self.home)
+        if not cluster.exists:
+            cluster.start()
+        return cluster.login()
+
+    def connect(self, login: Login) -> Connection:
+        """Connect, starting the private server first if it is down, and outwaiting its recovery."""
+        deadline = time.monotonic() + RECOVERY_PATIENCE_SECONDS
+        started = False
+        while True:
+            try:
+                options = {"connect_timeout": "10", **login, "client_encoding": "UTF8"}
+                connection: Connection = psycopg2.connect(psycopg2.extensions.make_dsn(**options))
+                break
+            except psycopg2.OperationalError as error:
+                recovering = "the database system is" in str(error)
+                if self.url or time.monotonic() > deadline or (started and not recovering):
+                    reason = " ".join(str(error).split())
+                    raise OncochartError(f"Cannot connect to the database: {reason}") from None
+                if recovering:
+                    time.sleep(0.2)
+                else:
+                    Cluster(self.home).start()
+                    started = True
+        with guarded(), connection, connection.cursor() as cursor:
+            cursor.execute(SESSION_SETTINGS)
+        return connection
+
+    @contextmanager
+    def _session(self, login: Login) -> Iterator[Session]:
+        with guarded(), closing(Session(self.connect(login))) as session:
+            yield session
+            session.commit()
+
+    @cached_property
+    def _logins(self) -> tuple[Login | None, Login]:
+        """The steward's login, if the given one is that, and the researcher's."""
+        from warehouse import migration
+
+        login = self.given_login()
+        with self._session(login) as session:
+            revision = migration.current_revision(session)
+            if revision is None:
+                session.commit()
+                migration.upgrade(self)
+            elif revision != schema.REVISION:
+                raise migration.mismatch(revision)
+            if not session.value("SELECT has_schema_privilege('identity', 'USAGE')"):
+                return None, login
+            database = session.value("SELECT current_database()")
+            user = role_name(database, "researcher")
+            password = session.value("SELECT password FROM identity.login WHERE name = %s", [user])
+        if password is None:
+            raise OncochartError("The database was renamed or copied. Run: oncochart db upgrade")
+        return login, {**login, "dbname": database, "user": user, "password": password}
+
+
+def parse_url(url: str) -> Login:
+    try:
+        login: Login = parse_dsn(url.replace("postgresql+psycopg2://", "postgresql://", 1))
+    except psycopg2.ProgrammingError:
+        # libpq's message would repeat the URL, password and all.
+        raise InputError(
+            "The database must be named by a URL such as postgresql://user:password@host/database."
+        ) from None
+    return login
+
+
+def format_url(login: Login) -> str:
+    """A URL that libpq and SQLAlchemy both read."""
+    rest = dict(login)
+    who = ":".join(quote(rest.pop(key), safe="") for key in ("user", "password") if key in rest)
+    where = ""
+    if not set(rest.get("host", "/")) & set("/,:"):
+        where = ":".join(rest.pop(key) for key in ("host", "port") if key in rest)
+    database = quote(rest.pop("dbname", ""), safe="")
+    query = urlencode(rest, safe="/", quote_via=quote)
+    return f"postgresql://{who}{'@' if who else ''}{where}/{database}{'?' if query else ''}{query}"

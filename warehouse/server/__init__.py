@@ -1,0 +1,1 @@
+"""The private PostgreSQL in a warehouse's home folder."""
