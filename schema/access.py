@@ -1,6 +1,7 @@
 """Views, functions and roles. They are installed after every migration and every restore."""
 
 import hashlib
+import re
 import secrets
 from importlib.resources import files
 from typing import Any
@@ -32,8 +33,16 @@ def install(cursor: Any) -> None:
             readers=sql.Identifier(readers),
             researcher=sql.Identifier(researcher),
             database=sql.Identifier(database),
+            relations=sql.SQL(", ").join(map(sql.Identifier, _public_relations())),
         )
     )
+
+
+def _public_relations() -> list[str]:
+    from schema.tables import metadata
+
+    tables = [table.name for table in metadata.sorted_tables if table.schema is None]
+    return [*tables, "alembic_version", *re.findall(r"REPLACE VIEW (\w+)", _script("views.sql"))]
 
 
 def _script(name: str) -> str:

@@ -32,7 +32,7 @@ patient_mapping = Table(
     *admin_columns(),
     Column("record_num", Integer, unique=True),
     Column("shift_days", SmallInteger),
-    Column("consented", Boolean, nullable=False, server_default="false"),
+    Column("consent", String(10), nullable=False, server_default="none"),
     Column("registered", Boolean, nullable=False, server_default="false"),
     Column("index_date", DateTime),
     schema=IDENTITY,

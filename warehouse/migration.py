@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import schema
 from schema import access
 from warehouse.errors import OncochartError
+from warehouse.lock import take_lock
 from warehouse.session import Session, guarded
 
 if TYPE_CHECKING:
@@ -21,8 +22,10 @@ SETUP_LOCK = 0x6F6E636F
 
 
 def current_revision(session: Session) -> str | None:
-    if not session.value("SELECT count(*) FROM pg_tables WHERE tablename = 'alembic_version'"
-                         " AND schemaname = 'public'"):
+    if not session.value(
+        "SELECT count(*) FROM pg_tables WHERE tablename = 'alembic_version'"
+        " AND schemaname = 'public'"
+    ):
         return None
     revision: str | None = session.value("SELECT version_num FROM alembic_version")
     return revision
@@ -47,13 +50,15 @@ def mismatch(revision: str, what: str = "database") -> OncochartError:
 
 
 def upgrade(database: Database) -> None:
-    with _transaction(database) as connection:
+    with transaction(database) as connection:
         session = Session(connection.connection.driver_connection)
         revision = current_revision(session)
         if revision is None:
             _check_fit(session)
         elif is_newer(revision):
             raise mismatch(revision)
+        else:
+            take_lock(session)
         migrate(connection, "head")
         access.install(connection.connection.cursor())
 
@@ -71,12 +76,12 @@ def migrate(connection: Connection, revision: str) -> None:
 def connection_for_alembic() -> Iterator[Connection]:
     from warehouse.database import Database
 
-    with _transaction(Database()) as connection:
+    with transaction(Database()) as connection:
         yield connection
 
 
 @contextmanager
-def _transaction(database: Database) -> Iterator[Connection]:
+def transaction(database: Database) -> Iterator[Connection]:
     from sqlalchemy import NullPool, create_engine, exc
 
     login = database.given_login()

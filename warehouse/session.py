@@ -121,7 +121,9 @@ class Session:
         frame.write_csv(buffer, include_header=False, datetime_format="%F %T")
         buffer.seek(0)
         names = ", ".join(f'"{name}"' for name in frame.columns)
-        self._submit("copy_expert", f"COPY {table} ({names}) FROM STDIN (FORMAT csv)", buffer, COPY_BLOCK)
+        self._submit(
+            "copy_expert", f"COPY {table} ({names}) FROM STDIN (FORMAT csv)", buffer, COPY_BLOCK
+        )
 
     def later(self, statement: str, parameters: Parameters = None) -> None:
         self._submit("execute", statement, parameters)

@@ -33,6 +33,7 @@ UNITS |= {
     **dict.fromkeys(("mo", "month", "months"), ("mo", 1.0)),
     **dict.fromkeys(("a", "y", "year", "years"), ("mo", 12.0)),
 }
+KNOWN_BASES = {base for base, _ in UNITS.values()}
 
 
 @cache
@@ -50,3 +51,7 @@ def _measure(unit: str) -> tuple[list[str], float]:
     for _, divisor in parts[1:]:
         size /= divisor
     return [base for base, _ in parts], size
+
+
+def is_known(unit: str) -> bool:
+    return all(base in KNOWN_BASES for base in _measure(unit)[0])

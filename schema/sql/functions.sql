@@ -82,3 +82,25 @@ BEGIN
     WHERE result_instance_id = id;
     RETURN saved;
 END $$;
+
+CREATE OR REPLACE FUNCTION recount_cohorts() RETURNS void LANGUAGE sql AS $$
+    UPDATE qt_query_result_instance r SET set_size = counted.size, real_set_size = counted.size
+    FROM (SELECT result_instance_id, count(s.patient_num) AS size
+          FROM qt_query_result_instance
+          LEFT JOIN qt_patient_set_collection s USING (result_instance_id)
+          WHERE result_type_id = 1 GROUP BY 1) counted
+    WHERE r.result_instance_id = counted.result_instance_id AND r.real_set_size <> counted.size
+$$;
+
+-- Not `least`, which would turn an unknown age into the cap.
+CREATE OR REPLACE FUNCTION capped_age(years numeric, cap integer) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN years > cap THEN cap ELSE years::integer END
+$$;
+
+-- The login is the server's own word; the account in brackets is the client's.
+CREATE OR REPLACE FUNCTION log_access(account text, action text, detail text, row_count bigint)
+RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    INSERT INTO identity.audit (who, action, detail, row_count)
+    VALUES (format('%s (%s)', session_user, left(account, 100)), action, left(detail, 100000), row_count)
+$$;

@@ -4,5 +4,6 @@ REVOKE ALL ON DATABASE {database} FROM PUBLIC;
 
 GRANT CONNECT, TEMPORARY ON DATABASE {database} TO {readers};
 GRANT USAGE ON SCHEMA public TO {readers};
-GRANT SELECT ON ALL TABLES IN SCHEMA public TO {readers};
+-- By name: a table that the steward has added is not ours to open.
+GRANT SELECT ON {relations} TO {readers};
 GRANT {readers} TO {researcher};

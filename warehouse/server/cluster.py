@@ -1,9 +1,9 @@
 """Makes, starts and stops the cluster in a home folder.
 
-    HOME/postgres/                the steward's alone
-        passwords.json
-        server/                   the server's account's
-            data/  socket/  server.log
+HOME/postgres/                the steward's alone
+    passwords.json
+    server/                   the server's account's
+        data/  socket/  server.log
 """
 
 import fcntl
@@ -98,7 +98,9 @@ class Cluster:
             if not self.exists or not self._answers():
                 return False
             with self._runner() as postgres:
-                done = postgres.run("pg_ctl", ["stop", "-m", "fast", "-D", postgres.folder / "data"])
+                done = postgres.run(
+                    "pg_ctl", ["stop", "-m", "fast", "-D", postgres.folder / "data"]
+                )
             if done.returncode:
                 raise OncochartError(f"PostgreSQL did not stop: {done.stdout.strip()}")
             return True

@@ -19,7 +19,7 @@ INSERT INTO qt_query_result_type (result_type_id, name) VALUES
 
 
 def upgrade() -> None:
-    op.execute("CREATE SCHEMA identity")
+    op.execute("CREATE SCHEMA IF NOT EXISTS identity")
     op.create_table(
         "code_lookup",
         sa.Column("table_cd", sa.String(length=100), nullable=False),
@@ -118,6 +118,7 @@ def upgrade() -> None:
         sa.Column("sourcesystem_cd", sa.String(length=50), nullable=True),
         sa.Column("upload_id", sa.Integer(), nullable=True),
         sa.Column("patient_num", sa.Integer(), nullable=True),
+        sa.Column("record_num", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint(
             "encounter_ide",
             "encounter_ide_source",
@@ -172,7 +173,7 @@ def upgrade() -> None:
         sa.Column("upload_id", sa.Integer(), nullable=True),
         sa.Column("record_num", sa.Integer(), nullable=True),
         sa.Column("shift_days", sa.SmallInteger(), nullable=True),
-        sa.Column("consented", sa.Boolean(), server_default="false", nullable=False),
+        sa.Column("consent", sa.String(length=10), server_default="none", nullable=False),
         sa.Column("registered", sa.Boolean(), server_default="false", nullable=False),
         sa.Column("index_date", sa.DateTime(), nullable=True),
         sa.PrimaryKeyConstraint(
@@ -331,6 +332,7 @@ def upgrade() -> None:
         "specimen_mapping",
         sa.Column("specimen_num", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("patient_num", sa.Integer(), nullable=False),
+        sa.Column("record_num", sa.Integer(), nullable=False),
         sa.Column("original_barcode", sa.String(length=200, collation="C"), nullable=False),
         sa.PrimaryKeyConstraint("specimen_num", name=op.f("specimen_mapping_pk")),
         schema="identity",
@@ -373,7 +375,6 @@ def upgrade() -> None:
         sa.Column("tval_char", sa.String(length=255), nullable=False),
         sa.Column("variable", sa.String(length=50, collation="C"), nullable=True),
         sa.Column("listed", sa.Boolean(), nullable=False),
-        sa.Column("released", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("concept_cd", "tval_char", name=op.f("text_value_pk")),
         schema="identity",
     )
@@ -665,6 +666,7 @@ def upgrade() -> None:
         sa.Column("rank", sa.Integer(), nullable=True),
         sa.Column("about", sa.String(length=50, collation="C"), nullable=True),
         sa.Column("assertion", sa.String(length=10), nullable=False),
+        sa.Column("symbol", sa.String(length=200), nullable=True),
         sa.Column("synonyms", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("declared", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("code", name=op.f("term_pk")),

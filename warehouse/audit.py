@@ -1,0 +1,27 @@
+"""The log of who did what with patients' data."""
+
+import os
+import pwd
+
+from warehouse import queries
+from warehouse.session import Session
+
+
+def record(session: Session, action: str, detail: str | None, rows: int | None = None) -> None:
+    session.execute("SELECT log_access(%s, %s, %s, %s)", [_account(), action, detail, rows])
+
+
+def entries(session: Session, most: int) -> queries.Rows:
+    return queries.fetch(
+        session,
+        """SELECT date_trunc('second', at) AS at, who, action, row_count AS rows, detail
+           FROM identity.audit ORDER BY audit_num DESC LIMIT %s""",
+        [most],
+    )
+
+
+def _account() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # a container may run under a number with no name
+        return str(os.getuid())

@@ -1,0 +1,1 @@
+"""Terms and the edges between them. Only `store` needs a connection."""

@@ -1,0 +1,83 @@
+"""Keeps terms and edges in the database, and what is derived from them in step."""
+
+import dataclasses
+import json
+from collections.abc import Collection, Iterable
+
+from warehouse.ontology import derived
+from warehouse.ontology.terms import Term
+from warehouse.session import Session
+
+COLUMNS = [field.name for field in dataclasses.fields(Term) if field.name != "parents"]
+
+
+def fetch(session: Session, codes: Collection[str] | None = None) -> dict[str, Term]:
+    """The terms with these codes, or all terms."""
+    records = session.records(
+        """SELECT *, ARRAY(SELECT parent FROM term_edge WHERE child = code ORDER BY 1) AS parents
+           FROM term WHERE %s OR code = ANY (%s)""",
+        [codes is None, list(codes or ())],
+    )
+    for record in records:
+        record.update(parents=tuple(record["parents"]), synonyms=tuple(record["synonyms"]))
+    return {record["code"]: Term(**record) for record in records}
+
+
+def save(session: Session, terms: Iterable[Term]) -> int:
+    """Add terms. A declared term replaces what is there; another only fills a gap.
+
+    Returns the number of terms that changed.
+    """
+    wanted: dict[str, Term] = {}
+    for term in terms:
+        if term.declared or term.code not in wanted:
+            wanted[term.code] = dataclasses.replace(term, parents=tuple(sorted(set(term.parents))))
+    present = fetch(session, wanted)
+    changed = [
+        term
+        for code, term in wanted.items()
+        if code not in present or (term.declared and term != present[code])
+    ]
+    if not changed:
+        return 0
+    codes = [term.code for term in changed]
+    rows = [{name: getattr(term, name) for name in COLUMNS} for term in changed]
+    edges = [(term.code, parent) for term in changed for parent in term.parents]
+    former_parents = _delete(session, codes)
+    session.execute(
+        "INSERT INTO term SELECT * FROM json_populate_recordset(NULL::term, %s)", [json.dumps(rows)]
+    )
+    session.execute(
+        "INSERT INTO term_edge SELECT edge ->> 0, edge ->> 1 FROM json_array_elements(%s) edge",
+        [json.dumps(edges)],
+    )
+    derived.refresh(session, codes, former_parents)
+    return len(changed)
+
+
+def prune(session: Session, codes: Collection[str]) -> None:
+    """Remove those of these terms, and of the terms above them, that nothing needs any longer.
+
+    A rare diagnosis must not outlive, in the ontology, the one patient who had it.
+    """
+    while codes:
+        unused = session.records(
+            """SELECT code, about FROM term t
+               WHERE code = ANY (%s) AND NOT declared
+                 AND (SELECT true FROM observation_fact WHERE concept_cd = t.code LIMIT 1) IS NULL
+                 AND code NOT IN (SELECT concept_cd FROM identity.text_value WHERE variable IS NULL)
+                 AND code NOT IN (SELECT parent FROM term_edge)
+                 AND code NOT IN (SELECT about FROM term WHERE about IS NOT NULL)""",
+            [list(codes)],
+        )
+        if not unused:
+            return
+        gone = [term["code"] for term in unused]
+        parents = _delete(session, gone)
+        derived.refresh(session, gone, parents)
+        codes = {*parents, *(term["about"] for term in unused if term["about"])}
+
+
+def _delete(session: Session, codes: list[str]) -> list[str]:
+    session.execute("DELETE FROM term WHERE code = ANY (%s)", [codes])
+    return session.column("DELETE FROM term_edge WHERE child = ANY (%s) RETURNING parent", [codes])
