@@ -1,0 +1,1 @@
+"""The TOML configuration: which sources there are, and what their columns mean."""

@@ -1,0 +1,92 @@
+"""Configurations for files that have none: to print, or to load at once."""
+
+import glob
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from etl.config.file import NOT_REQUIRED, Config, parse_config
+from etl.config.source import Dialect
+from etl.draft.document import document
+from etl.draft.sheet import read_sheet
+from etl.draft.source import Draft, draft_source, find_id, slug
+from warehouse.errors import InputError
+
+
+def source_name(path: Path) -> str:
+    return slug(path.resolve().name.split(".")[0]).lower()
+
+
+def draft_files(paths: Sequence[Path], dialect: Dialect, patient: str | None) -> str:
+    drafts: list[Draft] = []
+    for path in paths:
+        sheet = read_sheet(path, dialect, patient, whole=False)
+        name = source_name(path)
+        if any(name == draft.name for draft in drafts):
+            name = f"{name}_{len(drafts) + 1}"
+        draft = draft_source(sheet, name, patient or find_id(sheet))
+        draft.source = {"path": glob.escape(str(path)), **draft.source}
+        for earlier in drafts:
+            _share_variables(earlier, draft)
+        drafts.append(draft)
+    # Only tables that describe patients make them known, if there are any such.
+    if any(draft.source["patients"] and draft.one_row_a_patient for draft in drafts):
+        for draft in drafts:
+            if not draft.source["patients"] and (
+                draft.source["facts"] or "reports" in draft.source
+            ):
+                del draft.source["patients"]
+    return document(drafts)
+
+
+def table_config(
+    path: Path,
+    name: str,
+    dialect: Dialect,
+    settings: dict[str, Any],
+    patient: str | None,
+    keep: Collection[str],
+    lists: Collection[str],
+) -> tuple[Config, list[str]]:
+    """The configuration that loads a spreadsheet, and notes on what it leaves out."""
+    sheet = read_sheet(path, dialect, patient, lists)
+    patient = patient or find_id(sheet)
+    draft = draft_source(sheet, name, patient, keep, settings["keep_dates"])
+    notes = [f"Left out '{column}': {why}." for column, why in draft.left_out.items()]
+    if notes:
+        notes.append("To load such a column all the same, name it with --keep.")
+    if not draft.one_row_a_patient:
+        notes.append(
+            f"Some values of '{patient}' stand in several rows, which are taken as one patient's."
+        )
+    source = {"path": path.name, **draft.source}
+    return _config(name, source, settings | {"variables": draft.variables}), notes
+
+
+def i2b2_etl_config(folder: Path, name: str, dialect: Dialect, settings: dict[str, Any]) -> Config:
+    if not folder.is_dir():
+        raise InputError(f"{folder} must be the folder that holds the concept and fact files.")
+    return _config(
+        name, dialect.model_dump(exclude_defaults=True) | {"format": "i2b2-etl"}, settings
+    )
+
+
+def _config(name: str, source: dict[str, Any], settings: dict[str, Any]) -> Config:
+    whole = {"name": f"load {name}", "consent": NOT_REQUIRED, "sources": {name: source}}
+    return parse_config(whole | settings, name)
+
+
+def _share_variables(earlier: Draft, draft: Draft) -> None:
+    """Two files' columns of one name are one variable if they are of one type, or else two."""
+    for code in earlier.variables.keys() & draft.variables.keys():
+        first, second = earlier.variables[code], draft.variables[code]
+        if (first.get("type"), first.get("unit")) != (second.get("type"), second.get("unit")):
+            renamed = f"{draft.name[:12].upper()}_{code[:27]}"
+            draft.variables[renamed] = draft.variables.pop(code)
+            for fact in draft.source["facts"]:
+                if fact.get("variable") == code:
+                    fact["variable"] = renamed
+        elif "values" in first:
+            second["values"] = list(
+                {v.casefold(): v for v in second["values"] + first["values"]}.values()
+            )

@@ -1,0 +1,172 @@
+"""Drafts the configuration of one table."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from etl.draft import meaning
+from etl.draft.identifiers import why_identifying, words
+from etl.draft.sheet import Column, Sheet
+from warehouse.errors import InputError, suggestion
+from warehouse.ontology.variables import built_in
+
+LEAST_PATIENTS = 5
+REPORT_LENGTH = 200
+# The columns of a table that has one fact a row.
+LONG_LAYOUT = {
+    "code": r"^(?:code|test|test code|concept|concept cd|loinc|analyte|variable)$",
+    "value": r"^(?:value|result)$",
+    "unit": r"^units?$",
+    "end": r"^(?:end|stop)(?: date)?$",
+    "date": r"^(?:date|start|start date|time|when)$",
+    "visit": r"^(?:visit|encounter|admission)(?: ?id)?$",
+}
+
+
+@dataclass
+class Draft:
+    """A source's settings and variables, in the shape of the TOML."""
+
+    name: str
+    source: dict[str, Any]
+    variables: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # Column -> why it is not loaded.
+    left_out: dict[str, str] = field(default_factory=dict)
+    one_row_a_patient: bool = True
+
+
+def slug(text: str) -> str:
+    return re.sub(r"\W+", "_", unicodedata.normalize("NFKC", text)).strip("_")[:32] or "_"
+
+
+def find_id(sheet: Sheet) -> str:
+    for pattern in (meaning.PATIENT_ID, r"^id$"):
+        for name in sheet.columns:
+            if re.search(pattern, words(name)):
+                return name
+    raise InputError(f"{sheet.origin}: name the column that identifies the patient, with --id.")
+
+
+def draft_source(
+    sheet: Sheet, name: str, patient: str, keep: Collection[str] = (), keep_dates: bool = False
+) -> Draft:
+    """`keep` names columns to load whole although they look identifying or have rare values."""
+    for kept in keep:
+        if kept not in sheet.columns:
+            raise InputError(
+                f"{sheet.origin} has no column '{kept}'.{suggestion(kept, sheet.columns)}"
+            )
+    ids = sheet.columns[patient].texts
+    draft = Draft(name, sheet.dialect.model_dump(exclude_defaults=True) | {"patient": patient})
+    draft.one_row_a_patient = ids.n_unique() == len(ids)
+    columns = {key: column for key, column in sheet.columns.items() if key != patient}
+    facts: list[dict[str, Any]] = []
+    if not draft.one_row_a_patient:
+        facts += _long_layout(draft, columns)
+    personal: dict[str, str] = {}
+    for column in columns.values():
+        key = meaning.personal_key(column)
+        reason = _why_not(column, keep_dates) if column.name not in keep else None
+        if (
+            key
+            and key not in personal
+            and (draft.one_row_a_patient or key in ("sex", "birth_date", "death_date"))
+        ):
+            personal[key] = column.name
+        elif _is_report(column) and "reports" not in draft.source:
+            draft.source["reports"] = {"text": column.name}
+        elif reason:
+            draft.left_out[column.name] = reason
+        elif fact := _fact(draft, column, ids, 1 if column.name in keep else LEAST_PATIENTS, facts):
+            facts.append(fact)
+    draft.source |= {"patients": personal, "facts": facts}
+    return draft
+
+
+def _why_not(column: Column, keep_dates: bool) -> str | None:
+    if column.kind == "empty":
+        return "it is empty"
+    name = words(column.name)
+    if (
+        re.search(r"birth|\b(?:dob|yob|born)\b", name)
+        and "weight" not in name
+        and not column.name.endswith("s")
+    ):
+        return "it could give away an age over 89"
+    if column.kind != "date" and not keep_dates and _tells_when(column, name):
+        return "it holds dates or years that cannot be shifted (see `date_format`)"
+    return why_identifying(column)
+
+
+def _tells_when(column: Column, name: str) -> bool:
+    texts = column.items()
+    years = texts.str.contains(r"(?:^|\D)(?:19[3-9]\d|20[0-4]\d)(?:$|[^\d.])").mean() > 0.9  # type: ignore[operator]
+    named = re.search(r"\b(?:date|dt|timestamp)\b|date$", name) and texts.str.contains(r"\d").any()
+    return bool(years or named)
+
+
+def _is_report(column: Column) -> bool:
+    lengths = column.items().str.len_chars()
+    named = re.search(r"report|^text$|findings|referto", words(column.name))
+    return column.kind == "text" and lengths.sum() > (20 if named else REPORT_LENGTH) * len(lengths)
+
+
+def _long_layout(draft: Draft, columns: dict[str, Column]) -> list[dict[str, Any]]:
+    """Takes out of `columns` those that say when, in which visit, and which code."""
+    found = {
+        key: name
+        for key, pattern in LONG_LAYOUT.items()
+        for name in reversed(columns)
+        if re.search(pattern, words(name))
+        and (columns[name].kind == "date") == (key in ("date", "end"))
+    }
+    dated = [
+        name
+        for name, column in columns.items()
+        if column.kind == "date" and not re.search("birth|death|dob", words(name))
+    ]
+    if len(dated) == 1:
+        found["date"] = dated[0]
+    for key in ("date", "visit"):
+        if key in found:
+            draft.source[key] = columns.pop(found.pop(key)).name
+    if "code" not in found:
+        return []
+    system = meaning.code_system(columns[found["code"]]) or draft.name.upper()[:12]
+    return [
+        {"system": system}
+        | {key: columns.pop(name).name for key, name in found.items() if name in columns}
+    ]
+
+
+def _fact(
+    draft: Draft, column: Column, ids: pl.Series, least: int, earlier: list[dict[str, Any]]
+) -> dict[str, Any] | None:
+    if column.kind == "text" and (system := meaning.code_system(column)) and not column.listing:
+        return {"system": system, "code": column.name}
+    value = {"column": column.name, "split": ","} if column.listing else column.name
+    code = meaning.built_in_variable(column)
+    if code and not any(fact.get("variable") == code for fact in earlier):
+        _, unit = meaning.stated_unit(column)
+        stated = {"unit": {"constant": unit}} if unit and built_in()[code].unit else {}
+        return {"variable": code, "value": value} | stated
+    variable = meaning.new_variable(column)
+    fact: dict[str, Any] = {"value": value}
+    if column.kind == "date":
+        # The event happened where it has a date.
+        fact = {"value": {"column": column.name, "map": {"*": "yes"}}, "date": column.name}
+    elif column.kind != "number" and not meaning.is_yes_no(column):
+        values = meaning.shared_values(column, ids, least)
+        if not values:
+            draft.left_out[column.name] = f"none of its values is shared by {least} patients"
+            return None
+        variable |= {"type": "category", "values": values}
+    code = slug(column.name).upper()
+    while code in draft.variables or code in map(str.upper, built_in()):
+        code = f"{code[:37]}_{len(draft.variables) + 2}"
+    draft.variables[code] = variable
+    return {"variable": code} | fact

@@ -1,0 +1,70 @@
+"""What the steps of one run share."""
+
+from collections.abc import Callable, Collection
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from etl.config.file import Config
+from etl.load.feed import Feed
+from etl.load.registry import Registry
+from etl.load.shelf import Scratch
+from etl.load.summary import Summary
+from warehouse.bulk import Bulk
+from warehouse.errors import InputError
+from warehouse.session import Session
+
+# A loss of fewer rows than this stops nothing, whatever their share.
+SMALLEST_LOSS = 3
+
+
+@dataclass(frozen=True)
+class Options:
+    dry_run: bool = False
+    # The sources that the steward allows to be missing, empty, much smaller, or gone.
+    allow_loss: Collection[str] = ()
+    # Reads reports, when there are enough of them to be worth it.
+    executor: Executor | None = None
+    # Told what the run is doing, and how many of how many steps it has done.
+    progress: Callable[[str, int, int], None] = lambda step, done, total: None
+
+
+@dataclass
+class Run:
+    number: int
+    config: Config
+    options: Options
+    session: Session
+    scratch: Scratch
+    bulk: Bulk
+    summary: Summary
+    # Rows from this number on came in during this run.
+    first_row_num: int
+    next_row_num: int
+    feeds: list[Feed] = field(default_factory=list)
+    # What must be reconciled at the end: by dimension table, patients; and concepts.
+    touched: dict[str, list[pl.Series]] = field(default_factory=dict)
+    concepts: set[str] = field(default_factory=set)
+
+    @cached_property
+    def registry(self) -> Registry:
+        return Registry(self.session)
+
+    def touch(self, dimension: str, patients: pl.Series) -> None:
+        if len(patients):
+            self.touched.setdefault(dimension, []).append(patients.cast(pl.Int32).unique())
+
+    def check_loss(self, name: str, before: int, after: int, what: str) -> None:
+        lost = before - after
+        large = lost > self.config.max_loss * before and (lost >= SMALLEST_LOSS or not after)
+        if large:
+            self.stop_unless_allowed(name, f"would lose {lost:,} of its {before:,} {what}")
+
+    def stop_unless_allowed(self, name: str, reason: str) -> None:
+        if name not in self.options.allow_loss:
+            raise InputError(
+                f"The source '{name}' {reason}. Nothing was loaded. "
+                f"If that is right, run again with --allow-loss {name}"
+            )

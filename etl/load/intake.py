@@ -1,0 +1,88 @@
+"""Takes one source into the ledger, unless nothing about it has changed."""
+
+from etl.load import ledger
+from etl.load.context import Run
+from etl.load.feed import Feed
+from etl.reading.inputs import Input
+
+
+def due(run: Run, feed: Feed) -> list[Input] | None:
+    """The inputs that must be read; None if there is nothing to do."""
+    if not feed.configured:
+        return None
+    seen = dict(
+        run.session.rows(
+            "SELECT path, digest FROM identity.source_file WHERE source_num = %s AND digest IS NOT NULL",
+            [feed.number],
+        )
+    )
+    readmissions = run.session.value("SELECT readmissions FROM identity.loader_state")
+    if not feed.was or feed.remapped or feed.was["readmissions"] != readmissions:
+        return feed.inputs
+    new = [one for one in feed.inputs if one.digest is None or seen.get(one.name) != one.digest]
+    if feed.is_snapshot:
+        unchanged = not new and not feed.missing and len(seen) == len(feed.inputs)
+        return None if unchanged else feed.inputs
+    return new if new or feed.missing else None
+
+
+def take_in(run: Run, feed: Feed, inputs: list[Input]) -> None:
+    from etl.load import compare, keys
+    from etl.load.arrivals import Arrivals
+
+    run.options.progress(f"Reading {feed.name}", 0, 0)
+    for pattern in feed.missing:
+        run.stop_unless_allowed(feed.name, f"is missing: no file matches {pattern}")
+    before, tally = feed.rows_stored, feed.tally
+    tally.unchanged = tally.without_consent = tally.rejected = 0
+    feed.was_read = True
+    if feed.remapped and not feed.is_snapshot:
+        _carry_over(run, feed)
+    arrivals = Arrivals(run, feed)
+    for one, file_num in zip(inputs, _register(run, feed, inputs), strict=True):
+        arrivals.read(one, file_num)
+    apply = compare.apply_snapshot if feed.is_snapshot else compare.apply_changes
+    apply(run, feed, keys.latest(arrivals))
+    arrivals.shelf.clear()
+    if feed.is_snapshot:
+        run.check_loss(feed.name, before, feed.rows_stored, "rows")
+
+
+def _carry_over(run: Run, feed: Feed) -> None:
+    """A stream's earlier files may be gone, so its stored rows must suit the new mapping."""
+    old, new = feed.was["recipe"].source, feed.source
+    renamed = set(old.columns) - set(new.columns) and set(new.columns) - set(old.columns)
+    if feed.rows_stored and (
+        renamed or (old.patient, old.authority) != (new.patient, new.authority)
+    ):
+        run.stop_unless_allowed(
+            feed.name,
+            "now maps other columns than its stored rows have, and would have to start again from "
+            "the files that are there (for a column that was only renamed, use `aliases`)",
+        )
+        ledger.clear(run, feed)
+    ledger.rekey(run, feed)
+
+
+def _register(run: Run, feed: Feed, inputs: list[Input]) -> list[int]:
+    """Record the inputs as seen, forget what was unreadable in them, and return their numbers."""
+    session = run.session
+    if feed.is_snapshot:
+        session.execute(
+            "UPDATE identity.source_file SET digest = NULL WHERE source_num = %s", [feed.number]
+        )
+    numbers = [
+        session.value(
+            """INSERT INTO identity.source_file (source_num, path, digest) VALUES (%s, %s, %s)
+               ON CONFLICT (source_num, path) DO UPDATE SET digest = excluded.digest
+               RETURNING file_num""",
+            [feed.number, one.name, one.digest],
+        )
+        for one in inputs
+    ]
+    session.execute(
+        """DELETE FROM identity.row_problem
+           WHERE sourcesystem_cd = %s AND row_num IS NULL AND (%s OR file_num = ANY (%s))""",
+        [feed.name, feed.is_snapshot, numbers],
+    )
+    return numbers

@@ -1,0 +1,140 @@
+"""The steps of a run, in order, inside its one transaction."""
+
+from pathlib import Path
+
+import polars as pl
+
+from etl.load import accounts, dimensions, intake, ledger, retract, sources, terms, text_values
+from etl.load.consent import settle_consent
+from etl.load.context import Run
+from etl.load.derive import Deriver
+from etl.load.feed import Feed
+from etl.load.merges import settle_merges
+from etl.load.registration import settle_registration
+from etl.load.registry import NOBODY
+from warehouse import state
+from warehouse.errors import InputError
+
+
+def load(run: Run, data: Path) -> None:
+    _check_synthetic(run)
+    obsolete = sources.open_feeds(run, data)
+    usable = {
+        feed: accounts.usable_rows(run, feed)
+        for feed in run.feeds
+        if feed.was and intake.due(run, feed) is not None
+    }
+    _open_gates(run, obsolete)
+    people = [feed for feed in run.feeds if feed.source.patients and not feed.is_gate]
+    _take_in(run, people)
+    if obsolete or any(feed.was_read for feed in run.feeds):
+        settle_registration(run)
+    _take_in(run, [feed for feed in run.feeds if not feed.is_gate and feed not in people])
+    if sources.publish(run):
+        for dimension in ("patient", "visit", "specimen"):
+            run.touch(dimension, run.registry.records["patient_num"])
+    if obsolete or run.touched or any(feed.was_read for feed in run.feeds):
+        _bring_up_to_date(run)
+    else:
+        terms.declare_variables(run)
+
+    configured = [feed for feed in run.feeds if feed.configured]
+    for feed in configured:
+        if feed in usable and (feed.is_snapshot or feed.remapped) and not run.options.allow_loss:
+            run.check_loss(feed.name, usable[feed], accounts.usable_rows(run, feed), "usable rows")
+        if feed.is_snapshot:
+            accounts.close_snapshot(run, feed)
+    run.summary.sources = [feed.tally for feed in configured]
+    run.summary.patients = run.session.value("SELECT count(*) FROM patient_dimension")
+    run.summary.notes += accounts.notes(run)
+    if run.summary.changed:
+        state.renew_version(run.session)
+
+
+def _check_synthetic(run: Run) -> None:
+    held = run.session.value("SELECT synthetic FROM warehouse_state")
+    if held is None:
+        run.session.execute("UPDATE warehouse_state SET synthetic = %s", [run.config.synthetic])
+    elif held != run.config.synthetic:
+        raise InputError(
+            f"This warehouse holds {'synthetic' if held else 'real'} data, and synthetic and real "
+            "data never share one. Name another with --home or --db."
+        )
+
+
+def _open_gates(run: Run, obsolete: list[str]) -> None:
+    """Nothing may fail before this, or a withdrawal of consent would wait on it."""
+    gates = [feed for feed in run.feeds if feed.is_gate and feed.name not in obsolete]
+    due = {feed: intake.due(run, feed) for feed in gates}
+    was_gate = any(feed.remapped and feed.was["recipe"].source.merges for feed in run.feeds)
+    if any(inputs is not None for inputs in due.values()):
+        # Refused records' rows are not stored, so one gate cannot be judged without the other.
+        for feed, inputs in due.items():
+            if inputs is not None or (feed.configured and feed.is_snapshot):
+                intake.take_in(run, feed, feed.inputs if inputs is None else inputs)
+    elif not obsolete and not was_gate:
+        return
+    for name in obsolete:
+        if name in run.options.allow_loss:
+            sources.drop(run, name)
+    settle_merges(run)
+    settle_consent(run)
+    for name in obsolete:
+        run.stop_unless_allowed(name, "is no longer in the configuration, and would be deleted")
+
+
+def _take_in(run: Run, feeds: list[Feed]) -> None:
+    for feed in feeds:
+        if (inputs := intake.due(run, feed)) is not None:
+            intake.take_in(run, feed, inputs)
+
+
+def _bring_up_to_date(run: Run) -> None:
+    registry, session = run.registry, run.session
+    for feed in run.feeds:
+        if feed.was_read:
+            sources.save(run, feed)
+    moved = registry.moved()
+    stale = moved["patient_num_before"].unique()
+    _shelve_stored(run, stale)
+    for feed in run.feeds:
+        if feed.remapped:
+            retract.retract_source(run, feed.name)
+    retract.retract_patients(run, stale)
+    retract.retract_rows(run, run.feeds)
+    registry.follow_merges()
+    run.touch("patient", pl.concat([stale, moved["patient_num"], registry.new()["patient_num"]]))
+    run.summary.changed |= bool(run.touched) or any(f.pending.rows or f.removed for f in run.feeds)
+
+    terms.declare_variables(run)
+    for feed in run.feeds:
+        if feed.source.concepts:
+            terms.declare_dictionary(run, feed)
+    deriver = Deriver(run)
+    deriver.derive()
+    registry.save()
+    session.execute("UPDATE identity.loader_state SET next_row_num = %s", [run.next_row_num])
+    run.options.progress("Indexing", 0, 0)
+    run.bulk.finish()
+    terms.add_used(run, deriver.modifiers)
+    run.touch("patient", pl.Series(text_values.review(session, run.concepts), dtype=pl.Int32))
+    dimensions.reconcile(run)
+
+
+def _shelve_stored(run: Run, stale: pl.Series) -> None:
+    """Add to the pending rows those that must come from the ledger."""
+    registry = run.registry
+    records = registry.before.filter(pl.col("patient_num").is_in(stale.implode()))["record_num"]
+    old, new = f"row_num < {run.first_row_num}", f"row_num >= {run.first_row_num}"
+    for feed in run.feeds:
+        conditions = [new] if feed.is_gate and feed.was_read else []
+        if feed.remapped:
+            conditions.append(old)
+        elif len(records) and feed.was:
+            conditions.append(f"{old} AND record_num = ANY ('{ledger.array(records)}'::int[])")
+        for condition in conditions:
+            for rows in ledger.read(run, feed, condition):
+                rows = rows.join(
+                    registry.records.select("record_num", "patient_num"), "record_num", "left"
+                )
+                feed.pending.add(rows.with_columns(pl.col("patient_num").fill_null(NOBODY)))

@@ -1,0 +1,115 @@
+"""Keeps text out of the star unless it is listed, or enough patients share it.
+
+A value's facts are either all in the star or all in `identity.withheld_fact`, and move between
+the two as the number of patients who share the value changes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from warehouse.ontology import store
+from warehouse.ontology.variables import value_term
+from warehouse.session import Session
+
+if TYPE_CHECKING:
+    import polars as pl
+
+VALUE = ["concept_cd", "tval_char"]
+
+
+def least_patients(session: Session) -> int:
+    return int(
+        session.value("SELECT max((mapping ->> 'min_patients')::int) FROM identity.source") or 0
+    )
+
+
+def sort_out(
+    session: Session, facts: pl.DataFrame, least: int
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The facts that may go to the star at once, and those that must wait for `review`."""
+    import polars as pl
+
+    if "listed" not in facts.columns:
+        return facts, facts.clear()
+    texts = facts.drop_nulls("listed")
+    session.stage(
+        "seen", texts.group_by(VALUE).agg(pl.col("variable").first(), pl.col("listed").any())
+    )
+    session.later(
+        """INSERT INTO identity.text_value AS old SELECT * FROM seen
+           ON CONFLICT (concept_cd, tval_char) DO UPDATE SET listed = excluded.listed
+           WHERE old.listed <> excluded.listed"""
+    )
+    facts = facts.drop("variable")
+    if texts["listed"].all():
+        return facts.drop("listed"), facts.drop("listed").clear()
+    rare = facts.select(~pl.col("listed") & (pl.col("patient_num").n_unique().over(VALUE) < least))
+    withheld = rare.to_series().fill_null(False)
+    return facts.drop("listed").filter(~withheld), facts.drop("listed").filter(withheld)
+
+
+def review(session: Session, concepts: Collection[str]) -> list[int]:
+    """Settle the values of these concepts, and their terms. Returns the patients whose facts moved."""
+    codes = {"codes": list(concepts), "least": least_patients(session)}
+    moved: list[int] = []
+    if session.value(ANY_UNLISTED, codes):
+        session.execute(JUDGE, codes)
+        for origin, target, released in (
+            ("identity.withheld_fact", "observation_fact", True),
+            ("observation_fact", "identity.withheld_fact", False),
+        ):
+            moved += session.column(MOVE.format(origin=origin, target=target), [released])
+        values = session.rows(
+            "SELECT variable, tval_char FROM verdict WHERE released AND variable IS NOT NULL"
+        )
+        variables = store.fetch(session, {variable for variable, _ in values})
+        store.save(session, (value_term(variables[code], value) for code, value in values))
+        session.execute("DROP TABLE verdict")
+    session.execute(FORGET, codes)
+    store.prune(session, concepts)
+    return moved
+
+
+ANY_UNLISTED = """
+SELECT EXISTS (SELECT FROM identity.text_value WHERE concept_cd = ANY (%(codes)s) AND NOT listed)
+    OR EXISTS (SELECT FROM identity.withheld_fact WHERE concept_cd = ANY (%(codes)s))
+"""
+JUDGE = """
+CREATE TEMPORARY TABLE verdict AS
+WITH doubtful AS (
+    SELECT ARRAY(SELECT DISTINCT concept_cd FROM identity.text_value
+                 WHERE concept_cd = ANY (%(codes)s) AND NOT listed) AS codes
+), holder AS (
+    SELECT concept_cd, tval_char, patient_num FROM observation_fact
+    WHERE concept_cd = ANY ((SELECT codes FROM doubtful)::text[]) AND valtype_cd = 'T'
+    UNION
+    SELECT concept_cd, tval_char, patient_num FROM identity.withheld_fact
+    WHERE concept_cd = ANY (%(codes)s)
+)
+SELECT concept_cd, tval_char, variable, listed OR count >= %(least)s AS released
+FROM (SELECT concept_cd, tval_char, count(*) FROM holder GROUP BY 1, 2) counted
+JOIN identity.text_value USING (concept_cd, tval_char);
+ANALYZE verdict
+"""
+MOVE = """
+WITH taken AS (
+    DELETE FROM {origin} f USING verdict v
+    WHERE f.concept_cd = v.concept_cd AND f.tval_char = v.tval_char AND f.valtype_cd = 'T'
+      AND v.released = %s
+    RETURNING f.*
+), put AS (
+    INSERT INTO {target} SELECT * FROM taken ORDER BY patient_num RETURNING patient_num
+)
+SELECT DISTINCT patient_num FROM put
+"""
+# Text that no fact has any longer may have been a withdrawn patient's.
+FORGET = """
+DELETE FROM identity.text_value v
+WHERE concept_cd = ANY (%(codes)s)
+  AND NOT EXISTS (SELECT FROM identity.withheld_fact f
+                  WHERE f.concept_cd = v.concept_cd AND f.tval_char = v.tval_char)
+  AND NOT EXISTS (SELECT FROM observation_fact f
+                  WHERE f.concept_cd = v.concept_cd AND f.tval_char = v.tval_char)
+"""

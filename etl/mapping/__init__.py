@@ -1,0 +1,1 @@
+"""Turns rows of text into typed patients, visits, facts, reports and specimens."""

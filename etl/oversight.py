@@ -1,0 +1,126 @@
+"""What the steward can ask about loads, and can do about single patients."""
+
+from datetime import date
+
+from etl.load import tombstones
+from etl.load.tombstones import Tombstone
+from etl.load.withdrawal import commit_withdrawals
+from warehouse import audit
+from warehouse.database import Database
+from warehouse.errors import InputError, suggestion
+from warehouse.lock import begin_writing, is_locked, take_lock
+from warehouse.queries import Rows, fetch
+from warehouse.session import Session
+
+COUNTS = ("read", "loaded", "unchanged", "waiting", "rejected", "without_consent", "removed")
+
+
+def status(session: Session, runs: int) -> Rows:
+    """The latest runs: a row for each source, or one for a run that did not finish."""
+    counts = ", ".join(f"(s ->> '{name}')::bigint AS {name}" for name in COUNTS)
+    return fetch(
+        session,
+        f"""SELECT run_num AS run, date_trunc('second', started) AS started,
+                   round(extract(epoch FROM finished - started), 1)::float8 AS seconds,
+                   CASE WHEN outcome = 'running' AND NOT %s THEN 'interrupted' ELSE outcome END AS outcome,
+                   s ->> 'source' AS source, {counts},
+                   CASE WHEN outcome <> 'done' THEN message END AS message
+            FROM (SELECT * FROM identity.run ORDER BY run_num DESC LIMIT %s) run
+            LEFT JOIN jsonb_array_elements(sources) WITH ORDINALITY AS listed (s, place) ON true
+            ORDER BY run_num DESC, place""",
+        [is_locked(session), runs],
+    )
+
+
+def rejects(session: Session, source: str | None) -> Rows:
+    return _about(
+        session,
+        source,
+        """SELECT sourcesystem_cd AS source, path AS file, line AS row, column_name AS column, reason
+           FROM identity.row_problem JOIN identity.source_file USING (file_num)
+           WHERE reason IS NOT NULL AND sourcesystem_cd = ANY (%(sources)s)
+           ORDER BY 1, 2, 3, 4""",
+    )
+
+
+def waiting(session: Session, source: str | None) -> Rows:
+    return _about(
+        session,
+        source,
+        """SELECT s.name AS source, patient_ide AS record,
+                  CASE WHEN (mapping ->> 'needs_consent')::boolean AND consent <> 'given'
+                       THEN CASE WHEN EXISTS (
+                           SELECT FROM identity.source_row own JOIN identity.source p USING (source_num)
+                           WHERE own.record_num = m.record_num AND p.mapping -> 'source' ? 'patients')
+                           THEN 'consent' ELSE 'patient and consent' END
+                       ELSE 'patient' END AS waits_for,
+                  path AS file, min(line) AS first_row, count(*) AS rows
+           FROM identity.patient_mapping m
+           JOIN identity.source_row r USING (record_num)
+           JOIN identity.source s USING (source_num)
+           JOIN identity.source_file USING (file_num)
+           WHERE NOT (registered AND consent = 'given') AND s.name = ANY (%(sources)s)
+             AND (NOT registered OR (mapping ->> 'needs_consent')::boolean)
+             AND NOT EXISTS (SELECT FROM identity.row_problem
+                             WHERE row_num = r.row_num AND reason IS NOT NULL)
+           GROUP BY s.source_num, patient_ide, m.record_num, consent, path ORDER BY 1, 4, 5""",
+    )
+
+
+def values(session: Session, source: str | None) -> Rows:
+    """Values that did not reach the star, the commonest first."""
+    return _about(
+        session,
+        source,
+        """SELECT sourcesystem_cd AS source, column_name AS field, value, count(*) AS rows,
+                  'no map knows it' AS why
+           FROM identity.row_problem
+           WHERE value IS NOT NULL AND sourcesystem_cd = ANY (%(sources)s) GROUP BY 1, 2, 3
+           UNION ALL
+           SELECT sourcesystem_cd, coalesce(variable, concept_cd), tval_char, count(*),
+                  'too few patients share it'
+           FROM identity.withheld_fact JOIN identity.text_value USING (concept_cd, tval_char)
+           WHERE sourcesystem_cd = ANY (%(sources)s) GROUP BY 1, 2, 3
+           ORDER BY 4 DESC, 1, 2, 3""",
+    )
+
+
+def withdraw_record(database: Database, record: str, authority: str | None) -> None:
+    with database.steward() as session:
+        take_lock(session)
+        begin_writing(session)
+        found = session.column(
+            """SELECT patient_ide_source FROM identity.patient_mapping
+               WHERE patient_ide = %s AND patient_ide_source = coalesce(%s, patient_ide_source)""",
+            [record, authority],
+        )
+        if len(found) != 1:
+            raise InputError(
+                f"That record number is known to {' and '.join(found)}. Choose with --authority."
+                if found
+                else "The warehouse has no such record number."
+            )
+        audit.record(session, "withdraw", None)
+        tombstone = {tombstones.digest(found[0], record): Tombstone("withdrawn", date.today())}
+        commit_withdrawals(database.home, session, tombstone)
+
+
+def reinstate_record(session: Session, record: str, authority: str | None) -> None:
+    take_lock(session)
+    authorities = (
+        [authority]
+        if authority
+        else session.column(
+            "SELECT coalesce(mapping #>> '{source,authority}', 'hospital') FROM identity.source"
+        )
+    )
+    if not tombstones.lift(session, {tombstones.digest(one, record) for one in authorities}):
+        raise InputError("That record number has not been withdrawn.")
+    audit.record(session, "reinstate", None)
+
+
+def _about(session: Session, source: str | None, query: str) -> Rows:
+    names = session.column("SELECT name FROM identity.source")
+    if source is not None and source not in names:
+        raise InputError(f"There is no source '{source}'.{suggestion(source, names)}")
+    return fetch(session, query, {"sources": [source] if source else names})
