@@ -1,1 +1,51 @@
-"""The front door: the public API, jobs that span packages, and the command line."""
+"""The front door: the public API, jobs that span packages, and the command line.
+
+Each name is imported on first use, so that a command pays only for the libraries that it needs.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from analytics.mine import mine
+    from cbr.casebase import CaseBase
+    from nlp.reading import assertion, extract
+    from oncochart.analysis import associate
+    from oncochart.api import Warehouse, open
+    from oncochart.loading import draft
+    from warehouse.errors import BusyError, InputError, OncochartError
+
+__all__ = [
+    "BusyError",
+    "CaseBase",
+    "InputError",
+    "OncochartError",
+    "Warehouse",
+    "assertion",
+    "associate",
+    "draft",
+    "extract",
+    "mine",
+    "open",
+]
+
+_HOMES = {
+    "analytics.mine": ["mine"],
+    "cbr.casebase": ["CaseBase"],
+    "nlp.reading": ["assertion", "extract"],
+    "oncochart.analysis": ["associate"],
+    "oncochart.api": ["Warehouse", "open"],
+    "oncochart.loading": ["draft"],
+    "warehouse.errors": ["BusyError", "InputError", "OncochartError"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(module), name)
+    raise AttributeError(f"module 'oncochart' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,150 @@
+"""What only a warehouse's steward may do."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from oncochart.loading import nightly
+from warehouse import audit, biobank, migration, queries
+from warehouse.database import Database, format_url
+from warehouse.errors import InputError
+from warehouse.queries import Rows
+from warehouse.server.cluster import Cluster
+
+if TYPE_CHECKING:
+    from etl.load.summary import Summary
+
+AnyPath = str | os.PathLike[str]
+
+
+class Steward:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def run(self, config: AnyPath, data: AnyPath | None = None, **options: Any) -> Summary:
+        """The nightly job. Paths in `config` are relative to `data`, or else to its own folder.
+
+        Options: `dry_run`, `allow_loss` (names of sources), `executor`, `progress`.
+        """
+        from etl.config.file import read_config
+        from etl.load.context import Options
+
+        folder = Path(config).parent if data is None else Path(data)
+        return nightly(self._database, read_config(Path(config)), folder, Options(**options))
+
+    def load(
+        self,
+        path: AnyPath,
+        *,
+        consent_required: bool = True,
+        kind: str = "table",
+        id: str | None = None,
+        name: str | None = None,
+        authority: str = "hospital",
+        keep: Collection[str] = (),
+        lists: Collection[str] = (),
+        keep_dates: bool = False,
+        allow_loss: bool = False,
+        dialect: dict[str, Any] | None = None,
+        **options: Any,
+    ) -> Summary:
+        """One source with no configuration. Loading the same `name` again replaces its rows."""
+        from etl.config.file import parse_dialect
+        from etl.draft import configs
+        from etl.load.context import Options
+
+        if consent_required:
+            raise InputError(
+                "This loads everyone in the file. If they need no consent, say so with "
+                "--no-consent-required. If they do, write a configuration: oncochart etl draft"
+            )
+        path, reading = Path(path), parse_dialect(dialect or {})
+        name = name or configs.source_name(path)
+        settings = {"keep_dates": keep_dates, "defaults": {"authority": authority}}
+        notes: list[str] = []
+        if kind == "table":
+            config, notes = configs.table_config(path, name, reading, settings, id, keep, lists)
+        elif kind == "i2b2-etl":
+            config = configs.i2b2_etl_config(path, name, reading, settings)
+        else:
+            raise InputError(f"'{kind}' is not a kind of source. The kinds are table and i2b2-etl.")
+        allowed = list(config.sources) if allow_loss else []
+        folder = path if path.is_dir() else path.parent
+        summary = nightly(self._database, config, folder, Options(allow_loss=allowed, **options))
+        summary.notes[:0] = notes
+        return summary
+
+    def status(self, runs: int = 5) -> Rows:
+        return self._ask("status", runs)
+
+    def rejects(self, source: str | None = None) -> Rows:
+        return self._ask("rejects", source)
+
+    def waiting(self, source: str | None = None) -> Rows:
+        return self._ask("waiting", source)
+
+    def values(self, source: str | None = None) -> Rows:
+        return self._ask("values", source)
+
+    def withdraw(self, record: str, authority: str | None = None) -> None:
+        """Remove a patient now, by hospital record number, as a withdrawal of consent does."""
+        from etl.oversight import withdraw_record
+
+        withdraw_record(self._database, record, authority)
+
+    def reinstate(self, record: str, authority: str | None = None) -> None:
+        """Lift a withdrawal. The next run loads the patient, if the consent source agrees."""
+        from etl.oversight import reinstate_record
+
+        with self._database.steward() as session:
+            reinstate_record(session, record, authority)
+
+    def pick_list(
+        self, query: str, materials: Collection[str] = (), everything: bool = False
+    ) -> Rows:
+        """The available specimens, or `everything`, of a query's patients, by original barcode."""
+        return biobank.pick_list(self._database, query, materials, everything)
+
+    def audit(self, entries: int = 50) -> Rows:
+        with self._database.steward() as session:
+            return audit.entries(session, entries)
+
+    def sql(self, statement: str, parameters: Any = None) -> Rows:
+        """Run SQL that may read `identity`. It cannot write: only loads do."""
+        with self._database.steward() as session:
+            session.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            return queries.run(session, statement, parameters)
+
+    def url(self) -> str:
+        with self._database.steward():
+            return format_url(self._database.steward_login())
+
+    def backup(self, path: AnyPath) -> None:
+        from etl.backup import back_up
+
+        back_up(self._database, Path(path))
+
+    def restore(self, path: AnyPath, replace: bool = False) -> int:
+        """Returns how many patients were left out because they have withdrawn since."""
+        from etl.backup import restore
+
+        return restore(self._database, Path(path), replace)
+
+    def upgrade(self) -> None:
+        migration.upgrade(self._database)
+
+    def stop(self) -> bool:
+        """Stop the private server. False if it was not running."""
+        if self._database.url:
+            raise InputError("That server is not oncochart's to stop.")
+        return (self._database.home / "postgres").exists() and Cluster(self._database.home).stop()
+
+    def _ask(self, question: str, argument: Any) -> Rows:
+        from etl import oversight
+
+        with self._database.steward() as session:
+            answer: Rows = getattr(oversight, question)(session, argument)
+        return answer

@@ -1,0 +1,34 @@
+"""Executors for this machine's cores."""
+
+import os
+import threading
+from concurrent.futures import Executor, ThreadPoolExecutor
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def threads() -> Executor:
+    """For compiled kernels, which release the interpreter's lock."""
+    return ThreadPoolExecutor(cores())
+
+
+def processes() -> Executor:
+    """For reading reports. No process starts until there is work for it."""
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn"), _leave_with_parent)
+
+
+def _leave_with_parent() -> None:
+    """A worker holds report text, and would otherwise outlive a job that is killed."""
+    import multiprocessing
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
