@@ -1,0 +1,1 @@
+"""Associations between the variables of a table. Knows no database."""

@@ -1,0 +1,142 @@
+"""The characteristic matrix of two ranked variables, and the statistics read from it.
+
+ApproxCharacteristicMatrix of Reshef et al. (2011), and the equicharacteristic matrix of Reshef
+et al. (2016). The matrix is ragged, since a grid has at most `cells` cells, and is stored flat:
+the grid of r rows and k columns is at offsets[r - 2] + k - 2.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from analytics.columns import Counts, Floats, cheapest_columns
+from analytics.lanes import LANES
+from analytics.partition import (
+    count_rows,
+    equipartition,
+    find_clumps,
+    merge_points,
+    running_totals,
+)
+
+# A grid counts as reaching MIC, for MCN, when it comes this close.
+MCN_TOLERANCE = 1e-4
+# Information below this is the rounding of the table of k log k.
+ROUNDING = 1e-12
+
+
+@njit(cache=True, nogil=True)
+def _scores(x: Counts, y: Counts, cells: int, c: float, mic_e: bool, table: Floats) -> Floats:
+    """The flat matrix with y equipartitioned and x optimised; 0 for grids that MICe leaves out."""
+    n, offsets = len(x), row_offsets(cells)
+    scores = np.zeros(offsets[-1], np.float64)
+    x_totals, y_totals = running_totals(x), running_totals(y)
+    x_levels, y_levels = len(x_totals) - 1, len(y_totals) - 1
+    if x_levels < 2 or y_levels < 2:
+        return scores
+    points = merge_points(x, y, x_totals, y_totals)
+
+    # Everything is allocated here, for the largest case.
+    most_columns = min(int(math.sqrt(cells)) if mic_e else cells // 2, x_levels)
+    most_cuts = int(min(max(c * (cells // 2), 1.0), x_levels))
+    most_counts = int(min(2.0 * max(c, 1.0) * cells, (cells // 2 + 2.0) * x_levels)) + cells + 4
+    lanes = (most_columns // LANES + 1) * LANES
+    best, costs = np.empty(lanes * (most_cuts + 1), np.float64), np.empty(most_cuts, np.float64)
+    scratch = (best, costs, np.empty(lanes, np.uint32))
+    least, space = np.empty(lanes + 1, np.float64), np.empty(most_counts, np.uint32)
+    edges, cut_at = np.empty(y_levels + 1, np.uint32), np.empty(most_cuts + 1, np.uint32)
+    clump_starts = np.empty(x_levels + 1, np.uint32)
+    clump_totals = np.empty(x_levels + 1, np.uint32)
+    row_of, last_edges = np.empty(y_levels, np.uint32), np.zeros(y_levels + 1, np.uint32)
+
+    clumps = last_budget = solved = 0
+    for asked in range(2, cells // 2 + 1):
+        columns = min(asked, cells // asked) if mic_e else cells // asked
+        rows = equipartition(y_totals, y_levels, asked, edges)
+
+        # With ties, asking for more rows often forms the same ones, and the last search stands.
+        same_rows = True
+        for row in range(1, rows + 1):
+            same_rows &= edges[row] == last_edges[row]
+            last_edges[row] = edges[row]
+        if not same_rows:
+            for row in range(1, rows + 1):
+                for level in range(edges[row - 1], edges[row]):
+                    row_of[level] = row
+            clumps = find_clumps(points, x_totals, row_of, clump_starts, clump_totals)
+
+        budget = int(min(max(c * (cells // asked), 1.0), clumps))
+        useful = max(min(columns, budget), 2)
+        if not same_rows or budget != last_budget or useful > solved:
+            cuts = (
+                equipartition(clump_totals, clumps, budget, cut_at) if budget < clumps else clumps
+            )
+            for cut in range(cuts + 1):
+                cut_at[cut] = clump_starts[cut_at[cut] if budget < clumps else cut]
+            counts = space[: (rows + 2) * (cuts + 1)].reshape((rows + 2, cuts + 1))
+            count_rows(points, row_of, rows, cut_at, cuts, counts)
+            cheapest_columns(counts, rows, cuts, useful, table, scratch, least)
+            last_budget, solved = budget, useful
+
+        for k in range(2, columns + 1):
+            information = (least[0] - least[min(k, useful) - 1]) / n
+            if information > ROUNDING:
+                scores[offsets[asked - 2] + k - 2] = min(information / math.log(min(k, rows)), 1.0)
+    return scores
+
+
+@njit(cache=True, nogil=True)
+def row_offsets(cells: int) -> Counts:
+    """Where each row of the ragged matrix starts, and then its size."""
+    offsets = np.zeros(cells // 2, np.uint32)
+    for rows in range(2, cells // 2 + 1):
+        offsets[rows - 1] = offsets[rows - 2] + cells // rows - 1
+    return offsets
+
+
+@njit(cache=True, nogil=True)
+def characteristic_matrix(
+    x: Counts, y: Counts, cells: int, c: float, mic_e: bool, table: Floats
+) -> Floats:
+    """The flat matrix for two arrays of dense ranks. `table` is `entropy_table(n)`."""
+    matrix, swapped = _scores(x, y, cells, c, mic_e, table), _scores(y, x, cells, c, mic_e, table)
+    offsets = row_offsets(cells)
+    for rows in range(2, cells // 2 + 1):
+        for k in range(2, cells // rows + 1):
+            here = offsets[rows - 2] + k - 2
+            other = swapped[offsets[k - 2] + rows - 2]
+            # MICe equipartitions the axis with more bins, and x when they have as many.
+            matrix[here] = other if mic_e and k == rows else max(matrix[here], other)
+    return matrix
+
+
+@njit(cache=True, nogil=True)
+def summarise(matrix: Floats, cells: int) -> tuple[float, float, float, float, float]:
+    """MIC, MAS, MEV, MCN and TIC."""
+    offsets = row_offsets(cells)
+    mic = mas = mev = tic = 0.0
+    for score in matrix:
+        mic = max(mic, score)
+        tic += score
+    fewest = cells
+    for rows in range(2, cells // 2 + 1):
+        for k in range(2, cells // rows + 1):
+            score = matrix[offsets[rows - 2] + k - 2]
+            mas = max(mas, score - matrix[offsets[k - 2] + rows - 2])
+            if rows == 2 or k == 2:
+                mev = max(mev, score)
+            if score + MCN_TOLERANCE >= mic:
+                fewest = min(fewest, rows * k)
+    return mic, mas, mev, math.log2(fewest), tic
+
+
+@njit(cache=True, nogil=True)
+def total_information(x: Counts, ys: Counts, cells: int, c: float, table: Floats) -> Floats:
+    """TICe of x against each row of `ys`, in one call so that threads can share a null."""
+    totals = np.zeros(len(ys), np.float64)
+    mic_e = len(ys) > 0  # A literal True would have numba compile the kernel a second time.
+    for draw in range(len(ys)):
+        for score in characteristic_matrix(x, ys[draw], cells, c, mic_e, table):
+            totals[draw] += score
+    return totals

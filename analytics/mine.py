@@ -1,0 +1,111 @@
+"""The MINE statistics of two variables: MIC, MAS, MEV, MCN and TIC, and Caban's θ."""
+
+import math
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from analytics.columns import Counts, Floats, entropy_table
+from analytics.errors import AnalysisError
+from analytics.kernel import ROUNDING, characteristic_matrix, row_offsets, summarise
+
+ESTIMATORS = ("mic_approx", "mic_e")
+
+
+@dataclass(frozen=True)
+class Mine:
+    """What the best grids of each size say about a pair of variables."""
+
+    mic: float
+    """Strength: the best score of any grid, from 0 to 1."""
+    mas: float
+    """Departure from monotonicity: the largest gap between a grid and its transpose."""
+    mev: float
+    """Closeness to a function: the best score with two rows or two columns."""
+    mcn: float
+    """Complexity: log2 of the fewest cells that reach MIC."""
+    tic: float
+    """The sum of all scores."""
+    _scores: Floats = field(repr=False, compare=False)
+    _cells: int = field(repr=False, compare=False)
+
+    @property
+    def theta(self) -> float:
+        """MIC · MEV / (MAS · MCN), a reconstruction of the score of Caban et al. (2012)."""
+        if self.mic == 0:
+            return 0.0
+        return self.mic * self.mev / (self.mas * self.mcn) if self.mas > ROUNDING else math.inf
+
+    @property
+    def matrix(self) -> list[Floats]:
+        """The characteristic matrix: matrix[i][j] has i + 2 bins on y and j + 2 on x."""
+        return np.split(self._scores, row_offsets(self._cells)[1:-1])
+
+
+def mine(
+    x: ArrayLike, y: ArrayLike, alpha: float = 0.6, c: float = 15, estimator: str = "mic_approx"
+) -> Mine:
+    """The MINE statistics of two equally long sequences of numbers, none of them missing.
+
+    A grid has at most max(n ** alpha, 4) cells; an `alpha` of 4 or more is that limit itself, up
+    to n. The search for k columns considers c * k places to cut. `estimator` is "mic_approx"
+    (Reshef et al. 2011) or "mic_e" (Reshef et al. 2016).
+
+    >>> round(mine(range(100), [(i - 49.5) ** 2 for i in range(100)]).mic, 6)
+    1.0
+    """
+    if estimator not in ESTIMATORS:
+        raise AnalysisError(f"estimator must be 'mic_approx' or 'mic_e', not {estimator!r}")
+    if not isinstance(alpha, Real) or not (0 < alpha <= 1 or alpha >= 4):
+        raise AnalysisError(f"alpha must be above 0 and at most 1, or 4 or more, not {alpha!r}")
+    if not isinstance(c, Real) or not 0 < c < math.inf:
+        raise AnalysisError(f"c must be a finite number above 0, not {c!r}")
+    xs, ys = _numbers(x, "x"), _numbers(y, "y")
+    if len(xs) != len(ys):
+        raise AnalysisError(f"x has {len(xs)} values and y has {len(ys)}: they must be paired")
+    if len(xs) < 2:
+        raise AnalysisError(f"at least 2 pairs of values are needed, not {len(xs)}")
+    return mine_of_levels(dense_ranks(xs), dense_ranks(ys), alpha, c, estimator)
+
+
+def mine_of_levels(
+    x: Counts, y: Counts, alpha: float = 0.6, c: float = 15, estimator: str = "mic_approx"
+) -> Mine:
+    """`mine` for dense ranks, with no checks, so that a table's columns are sorted only once."""
+    n = len(x)
+    cells = int(max(n**alpha if alpha <= 1 else min(alpha, n), 4))
+    scores = characteristic_matrix(x, y, cells, float(c), estimator == "mic_e", entropy_table(n))
+    mic, mas, mev, mcn, tic = summarise(scores, cells)
+    return Mine(mic, mas, mev, mcn, tic, scores, cells)
+
+
+def dense_ranks(values: NDArray[Any]) -> Counts:
+    """0 for the smallest value, 1 for the next, and so on; equal values share a rank."""
+    order = values.argsort()
+    ordered = values[order]
+    ranks = np.zeros(len(values), np.uint32)
+    ranks[order[1:]] = (ordered[1:] != ordered[:-1]).cumsum()
+    return ranks
+
+
+def _numbers(values: ArrayLike, name: str) -> NDArray[Any]:
+    not_numbers = f"{name} must be a sequence of numbers; for categories, use associate()"
+    try:
+        array = np.asarray(values)
+        if array.dtype == object and not any(isinstance(item, str) for item in array.flat):
+            array = array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise AnalysisError(not_numbers) from None
+    if array.dtype.kind not in "biuf":
+        raise AnalysisError(not_numbers)
+    if array.ndim != 1:
+        raise AnalysisError(f"{name} must have one dimension, not {array.ndim}")
+    if missing := np.count_nonzero(np.isnan(array) | np.ma.getmask(values)):
+        raise AnalysisError(
+            f"{name} has missing values (NaN or null) in {missing} of {len(array)} rows: drop "
+            "those rows from both x and y, or use associate(), which keeps complete pairs"
+        )
+    return array

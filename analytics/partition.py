@@ -1,0 +1,124 @@
+"""Rows, clumps and superclumps: the partitions of Reshef et al. (2011), supplement, section 3.
+
+Variables arrive as dense ranks, called levels. A sequence of groups is held as its running
+totals, starting from 0, so group g has totals[g + 1] - totals[g] points.
+"""
+
+import numpy as np
+from numba import njit
+
+from analytics.columns import Counts
+
+# Distinct points sorted by (x, y): where each level of x starts, each one's y, how often it occurs.
+Points = tuple[Counts, Counts, Counts]
+
+
+@njit(cache=True, nogil=True)
+def running_totals(levels: Counts) -> Counts:
+    """How many points lie below each level, and then how many there are in all."""
+    top = int(levels.max())
+    totals = np.zeros(top + 2, np.uint32)
+    for level in levels:
+        totals[level + 1] += 1
+    for below in range(top + 1):
+        totals[below + 1] += totals[below]
+    return totals
+
+
+@njit(cache=True, nogil=True)
+def merge_points(x: Counts, y: Counts, x_totals: Counts, y_totals: Counts) -> Points:
+    """Sort by counting, first on y and then on x, and merge points that coincide."""
+    n = len(x)
+    by_y, ys, weights = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(n, np.uint32)
+    free = y_totals.copy()
+    for point in range(n):
+        by_y[free[y[point]]] = point
+        free[y[point]] += 1
+    starts = x_totals.copy()
+    for index in by_y:
+        ys[starts[x[index]]] = y[index]
+        starts[x[index]] += 1
+
+    kept = 0
+    for level in range(len(x_totals) - 1):
+        starts[level] = kept
+        previous = np.int64(-1)
+        for point in range(x_totals[level], x_totals[level + 1]):
+            if ys[point] == previous:
+                weights[kept - 1] += 1
+            else:
+                previous = np.int64(ys[point])
+                ys[kept], weights[kept] = previous, 1
+                kept += 1
+    starts[-1] = kept
+    return starts, ys, weights
+
+
+@njit(cache=True, nogil=True)
+def equipartition(totals: Counts, groups: int, bins: int, edges: Counts) -> int:
+    """Share whole groups among at most `bins` bins, and return how many were formed.
+
+    Bin b gets the groups from edges[b] up to edges[b + 1]. EquipartitionYAxis opens a bin at the
+    first group that would not bring the present one closer to its fair share of what is left.
+    That is the first whose midpoint is at or past the share, so it is found by bisection.
+    """
+    n = np.int64(totals[groups])
+    formed = group = 0
+    edges[0] = 0
+    while group < groups:
+        start = np.int64(totals[group])
+        twice_the_share = 2 * start - (-2 * (n - start) // (bins - formed))
+        group, beyond = group + 1, groups
+        while group < beyond:
+            middle = (group + beyond) >> 1
+            if np.int64(totals[middle]) + np.int64(totals[middle + 1]) >= twice_the_share:
+                beyond = middle
+            else:
+                group = middle + 1
+        formed += 1
+        edges[formed] = group
+    return formed
+
+
+@njit(cache=True, nogil=True)
+def find_clumps(
+    points: Points, x_totals: Counts, row_of: Counts, clump_starts: Counts, clump_totals: Counts
+) -> int:
+    """Join neighbouring levels of x that lie wholly in the same row; return the number of clumps.
+
+    A level spread over several rows is a clump of its own. An optimal grid never cuts a clump.
+    """
+    starts, ys, _ = points
+    levels = len(starts) - 1
+    clumps, previous = 0, np.int64(-1)
+    for level in range(levels):
+        lowest = np.int64(row_of[ys[starts[level]]])
+        highest = np.int64(row_of[ys[starts[level + 1] - np.uint32(1)]])
+        row = lowest if lowest == highest else np.int64(-2 - level)
+        # Written every time and kept only at a change: on noise, a branch here is a coin toss.
+        clump_starts[np.uint64(clumps)] = starts[level]
+        clump_totals[np.uint64(clumps)] = x_totals[level]
+        clumps += row != previous
+        previous = row
+    clump_starts[clumps], clump_totals[clumps] = starts[levels], x_totals[levels]
+    return clumps
+
+
+@njit(cache=True, nogil=True)
+def count_rows(
+    points: Points, row_of: Counts, rows: int, cut_at: Counts, cuts: int, counts: Counts
+) -> None:
+    """Fill in the counts that `cheapest_columns` reads. Cut t is before point cut_at[t]."""
+    _, ys, weights = points
+    for row in range(rows + 2):
+        for cut in range(cuts + 1):
+            counts[row, cut] = 0
+    for cut in range(1, cuts + 1):
+        for point in range(cut_at[cut - 1], cut_at[cut]):
+            counts[row_of[ys[point]], cut] += weights[point]
+    for row in range(1, rows + 1):
+        left = 0
+        for cut in range(cuts + 1):
+            left += counts[row, cut]
+            counts[row, cut] = left
+            counts[0, cut] += left
