@@ -1,4 +1,4 @@
-"""The best columns for given rows: OptimizeXAxis of Reshef et al. (2011), supplement, section 3.
+"""The best columns for given rows: OptimizeXAxis of Reshef et al. (2011).
 
 A column of m points, m_r of them in row r, costs m log m - sum(m_r log m_r). The mutual
 information of a grid is the cost of one column holding everything, less the cost of the grid's

@@ -1,4 +1,4 @@
-"""Rows, clumps and superclumps: the partitions of Reshef et al. (2011), supplement, section 3.
+"""Rows, clumps and superclumps: the partitions of Reshef et al. (2011).
 
 Variables arrive as dense ranks, called levels. A sequence of groups is held as its running
 totals, starting from 0, so group g has totals[g + 1] - totals[g] points.
