@@ -72,7 +72,22 @@ observation_fact = Table(
         "instance_num",
         "provider_id",
     ),
-    Index(None, "concept_cd", "patient_num"),
+    # It holds all that the usual criteria test, so that they need not visit the table.
+    Index(
+        None,
+        "concept_cd",
+        postgresql_include=[
+            "patient_num",
+            "start_date",
+            "encounter_num",
+            "date_kind",
+            "modifier_cd",
+            "valtype_cd",
+            "tval_char",
+            "nval_num",
+            "units_cd",
+        ],
+    ),
     Index(None, "encounter_num"),
 )
 

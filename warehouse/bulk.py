@@ -10,6 +10,11 @@ from warehouse.session import Session
 # Below this, building indexes afresh gains nothing, and would block readers for no reason.
 WORTH_IT = 20_000
 
+TABLES = r"""
+SELECT oid::regclass::text FROM pg_class
+WHERE relkind = 'r' AND relnamespace IN ('public'::regnamespace, 'identity'::regnamespace)
+  AND relname ~ '^[a-z_]+$' AND pg_has_role(relowner, 'USAGE')
+"""
 INDEXES = """
 SELECT CASE WHEN c.oid IS NULL THEN format('DROP INDEX %%s', indexrelid::regclass)
             ELSE format('ALTER TABLE %%s DROP CONSTRAINT %%I', indrelid::regclass, conname) END,
@@ -19,20 +24,28 @@ SELECT CASE WHEN c.oid IS NULL THEN format('DROP INDEX %%s', indexrelid::regclas
 FROM pg_index LEFT JOIN pg_constraint c ON conindid = indexrelid AND conrelid = indrelid
 WHERE indrelid = %s::regclass
 """
+ANALYSE = """
+DO $$ BEGIN
+    IF {written} > (SELECT reltuples / 10 FROM pg_class WHERE oid = '{table}'::regclass) THEN
+        SET LOCAL default_statistics_target = {detail};
+        ANALYZE {table};
+    END IF;
+END $$
+"""
 
 
 class Bulk:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self._empty: dict[str, bool] = {}
+        # Asked now: a table that this transaction has emptied still has rows for its readers.
+        tables = session.column(TABLES)
+        tests = (f"SELECT '{table}' WHERE NOT EXISTS (SELECT FROM {table})" for table in tables)
+        self._empty = set(session.column(" UNION ALL ".join(tests)))
         self._rebuilds: dict[str, list[str]] = {}
         self._written: Counter[str] = Counter()
 
     def was_empty(self, table: str) -> bool:
-        """Whether the table was empty when this run first asked."""
-        if table not in self._empty:
-            self._empty[table] = not self.session.value(f"SELECT EXISTS (SELECT FROM {table})")
-        return self._empty[table]
+        return table in self._empty
 
     def copy(self, table: str, frame: pl.DataFrame) -> None:
         if len(frame):
@@ -54,13 +67,11 @@ class Bulk:
         for table in tables or list(self._written):
             for rebuild in self._rebuilds.pop(table, []):
                 self.session.later(rebuild)
-            self._empty[table] = False
+            self._empty.discard(table)
             if written := self._written.pop(table, 0):
-                known = self.session.value(
-                    "SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [table]
-                )
-                if written > known / 10:
-                    self.session.later(f"ANALYZE {table}")
+                # The loader's own queries need only a rough picture of its tables.
+                detail = 10 if table.startswith("identity.") else "DEFAULT"
+                self.session.later(ANALYSE.format(table=table, written=written, detail=detail))
 
     def _drop_indexes(self, table: str) -> list[str]:
         try:

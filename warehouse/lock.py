@@ -42,11 +42,16 @@ def is_locked(session: Session) -> bool:
 
 
 def begin_writing(session: Session) -> None:
-    """Wait for a killed job's last statement to be undone, and have ours stop soon if we die."""
+    """Wait until a killed job's last statement has been undone."""
+    prepare_to_write(session)
+    session.execute("SELECT FROM identity.loader_state FOR UPDATE")
+
+
+def prepare_to_write(session: Session) -> None:
+    """Let statements take as long as they need, but have them stop soon if we die."""
     session.execute(
         """SET client_connection_check_interval = '1s';
            SET statement_timeout = 0;
            SET idle_in_transaction_session_timeout = 0;
-           SET maintenance_work_mem = '512MB';
-           SELECT FROM identity.loader_state FOR UPDATE"""
+           SET maintenance_work_mem = '512MB'"""
     )

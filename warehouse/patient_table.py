@@ -45,7 +45,8 @@ def patient_table(
     session: Session, codes: Sequence[str], cohort: str | None = None
 ) -> pl.DataFrame:
     """Numbers are floats, ordered categories Enums, other categories text, and events Boolean."""
-    among = "(%(cohort)s::text IS NULL OR patient_num IN (SELECT patient_num FROM cohort_member WHERE cohort = %(cohort)s))"
+    among = """(%(cohort)s::text IS NULL OR patient_num IN (
+        SELECT patient_num FROM cohort_member WHERE cohort = %(cohort)s))"""
     table = session.frame(
         f"SELECT patient_num, age_at_index, sex_cd FROM patient_dimension WHERE {among} ORDER BY 1",
         {"patient_num": pl.Int32, "age": pl.Float64, "sex": pl.String},
@@ -53,7 +54,8 @@ def patient_table(
     )
     terms = store.fetch(session, codes)
     values = session.frame(
-        f"SELECT patient_num, variable, concept, value, number, unit FROM patient_value WHERE variable = ANY (%(codes)s) AND {among}",
+        f"""SELECT patient_num, variable, concept, value, number, unit FROM patient_value
+            WHERE variable = ANY (%(codes)s) AND {among}""",
         {
             "patient_num": pl.Int32,
             "variable": pl.String,
@@ -142,7 +144,8 @@ def _measure(own: pl.DataFrame) -> pl.Expr:
 
 def _presence(session: Session, code: str) -> pl.Expr:
     """True where recorded. False where denied or, if no source ever denies it, not recorded."""
-    query = "SELECT DISTINCT patient_num FROM observation_fact JOIN term_closure ON descendant = concept_cd WHERE ancestor = %s"
+    query = """SELECT DISTINCT patient_num FROM observation_fact
+               JOIN term_closure ON descendant = concept_cd WHERE ancestor = %s"""
     has, denied = (
         session.frame(query, {"patient_num": pl.Int32}, [one])["patient_num"]
         for one in (code, qualified_code(code, "negated"))

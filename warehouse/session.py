@@ -22,7 +22,8 @@ Parameters = Sequence[Any] | Mapping[str, Any] | None
 # Raised by the SQL functions in `schema`, with a message that is meant for the user.
 OWN_ERROR = "OC001"
 COPY_BLOCK = 1 << 20
-WRITES_IN_FLIGHT = 2
+# How far Python may run ahead of the server.
+BYTES_IN_FLIGHT = 200 << 20
 
 
 @contextmanager
@@ -50,6 +51,15 @@ def describe(error: psycopg2.Error) -> OncochartError:
     return OncochartError(f"The database refused: {kind} ({code}){table}. See the server's log.")
 
 
+def _shortest(column: pl.Series) -> pl.Series:
+    """Most moments are midnights, and a date is quicker to write and to parse."""
+    import polars as pl
+
+    if column.dtype == pl.Datetime and (column.dt.epoch("s") % 86_400 == 0).all():
+        return column.dt.date()
+    return column
+
+
 class Session:
     """Statements run in the order given. `copy` and `later` return before theirs has finished,
     so that Python prepares the next batch while the server takes the last."""
@@ -57,7 +67,7 @@ class Session:
     def __init__(self, connection: Any) -> None:
         self.connection = connection
         self._writer = ThreadPoolExecutor(1, "oncochart-copy")
-        self._writes: deque[Future[None]] = deque()
+        self._writes: deque[tuple[Future[None], int]] = deque()
 
     def cursor(self) -> Any:
         self.wait()
@@ -116,17 +126,22 @@ class Session:
         """Append a frame to a table. Columns that are all null are left to their defaults."""
         if frame.is_empty():
             return
-        frame = frame.select(column.name for column in frame if column.null_count() < len(column))
+        frame = frame.select(_shortest(column) for column in frame if column.count())
         buffer = io.BytesIO()
         frame.write_csv(buffer, include_header=False, datetime_format="%F %T")
+        size = buffer.tell()
         buffer.seek(0)
         names = ", ".join(f'"{name}"' for name in frame.columns)
         self._submit(
-            "copy_expert", f"COPY {table} ({names}) FROM STDIN (FORMAT csv)", buffer, COPY_BLOCK
+            size,
+            "copy_expert",
+            f"COPY {table} ({names}) FROM STDIN (FORMAT csv)",
+            buffer,
+            COPY_BLOCK,
         )
 
     def later(self, statement: str, parameters: Parameters = None) -> None:
-        self._submit("execute", statement, parameters)
+        self._submit(0, "execute", statement, parameters)
 
     def stage(self, name: str, frame: pl.DataFrame) -> None:
         """Put a frame in a temporary table for SQL to join, in place of any table of that name."""
@@ -149,9 +164,9 @@ class Session:
         self.copy(name, frame)
         self.later(f"ANALYZE {name}" + (f' ("{frame.columns[0]}")'))
 
-    def wait(self, in_flight: int = 0) -> None:
-        while len(self._writes) > in_flight:
-            self._writes.popleft().result()
+    def wait(self) -> None:
+        while self._writes:
+            self._writes.popleft()[0].result()
 
     def commit(self) -> None:
         self.wait()
@@ -168,10 +183,13 @@ class Session:
         self._writer.shutdown(cancel_futures=True)
         self.connection.close()
 
-    def _submit(self, method: str, *arguments: Any) -> None:
+    def _submit(self, size: int, method: str, *arguments: Any) -> None:
         def run() -> None:
             with self.connection.cursor() as cursor:
                 getattr(cursor, method)(*arguments)
 
-        self._writes.append(self._writer.submit(run))
-        self.wait(WRITES_IN_FLIGHT)
+        self._writes.append((self._writer.submit(run), size))
+        while self._writes and (
+            self._writes[0][0].done() or sum(size for _, size in self._writes) > BYTES_IN_FLIGHT
+        ):
+            self._writes.popleft()[0].result()

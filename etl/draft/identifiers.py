@@ -43,7 +43,7 @@ def why_identifying(column: Column) -> str | None:
             return "its values look like identifiers"
         numbers = distinct.cast(pl.Float64).sort()
         all_differ = len(distinct) == len(texts) >= FEWEST_TO_JUDGE
-        counts_rows = len(texts) >= 10 and numbers[-1] - numbers[0] == len(texts) - 1
+        counts_rows = len(texts) >= 10 and numbers[0] <= 1 and numbers[-1] <= len(texts)
         if all_differ and (counts_rows or (lengths.n_unique() == 1 and lengths[0] >= 5)):
             return "its values look like serial numbers"
     return None

@@ -1,6 +1,7 @@
 """Guesses what a column means from its name and its values."""
 
 import re
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -15,7 +16,10 @@ from warehouse.ontology.terms import fold
 from warehouse.ontology.variables import built_in
 
 OLDEST_AGE = 90
-PATIENT_ID = r"^(?:mrn|(?:bcr )?(?:patient|subject|person|participant|case|pt|record)(?: ?(?:id|no|nr|num|number|barcode))?)$"
+PATIENT_ID = (
+    r"^(?:mrn|(?:bcr )?(?:patient|subject|person|participant|case|pt|record)"
+    r"(?: ?(?:id|no|nr|num|number|barcode))?)$"
+)
 # A key of `patients` -> the names that its column goes by, and the kind that it must be.
 PERSONAL = {
     "sex": (r"^(?:sex|gender|sesso)$", "text"),
@@ -31,7 +35,8 @@ PERSONAL = {
 }
 VOCABULARIES = {"sex": spellings.SEX, "vital_status": spellings.VITAL_STATUS}
 ROLES = {
-    "outcome": r"surviv|death|died|dead|relapse|recurr|progress|follow|vital|outcome|response|\b(?:os|dfs|pfs|rfs)\b",
+    "outcome": r"surviv|death|died|dead|relapse|recurr|progress|follow|vital|outcome|response"
+    r"|\b(?:os|dfs|pfs|rfs)\b",
     "treatment": r"therap|treat|surg|chemo|radiation|drug|regimen|ectomy",
 }
 # Words that identify nobody, however few patients have them.
@@ -46,17 +51,17 @@ def personal_key(column: Column) -> str | None:
     for key, (pattern, kind) in PERSONAL.items():
         if column.kind == kind and re.search(pattern, words(column.name)):
             known = VOCABULARIES.get(key)
-            if known is None or _share(column, lambda text: fold(text) in known) > 0.9:  # noqa: B023
+            if known is None or _share(column, partial(_means, known)) > 0.9:
                 return key
     return None
 
 
 def code_system(column: Column) -> str | None:
     hinted = re.search(r"icd|diagnos|\bdx\b", words(column.name))
-    for system, telling in ((systems.ICDO3, "/"), (systems.ICD10, ".")):
-        if hinted or _share(column, lambda text: telling in text) > 0.5:  # noqa: B023
-            if _share(column, lambda text: systems.spell(system, text) is not None) > 0.9:  # noqa: B023
-                return system
+    for system, mark in ((systems.ICDO3, "/"), (systems.ICD10, r"\.")):
+        likely = hinted or _share(column, re.compile(mark).search) > 0.5
+        if likely and _share(column, partial(systems.spell, system)) > 0.9:
+            return system
     return None
 
 
@@ -77,10 +82,7 @@ def built_in_variable(column: Column) -> str | None:
     for code, variable in built_in().items():
         if plain(name) not in map(plain, [code, variable.name or code, *variable.synonyms]):
             continue
-        if (
-            variable.type == "category"
-            and _share(column, lambda text: variable.match(text) is not None) > 0.9
-        ):
+        if variable.type == "category" and _share(column, variable.match) > 0.9:
             return code
         if variable.type == "event" and is_yes_no(column):
             return code
@@ -138,4 +140,10 @@ def shared_values(column: Column, patients: pl.Series, least: int) -> list[str]:
 
 def _share(column: Column, test: Any) -> float:
     counted = column.items().value_counts(name="n").rows()
-    return sum(n for text, n in counted if test(text)) / max(1, sum(n for _, n in counted))
+    return sum(n for text, n in counted if test(text) not in (None, False)) / max(
+        1, sum(n for _, n in counted)
+    )
+
+
+def _means(known: spellings.Words, text: str) -> str | None:
+    return known.get(fold(text))

@@ -132,7 +132,7 @@ def _kind(texts: pl.Series, dialect: Dialect) -> Kind:
         return "text"
     for order in ("day-first", "month-first"):
         form = dialect.date_format if dialect.date_format != "excel" else None
-        if _mostly(dates.parse_iso(dates.to_iso(sample, order, form)).is_not_null()):  # type: ignore[arg-type]
+        if _mostly(dates.parse_iso(dates.to_iso(sample, order, form)).is_not_null()):
             return "date"
     return "number" if _mostly(sample.str.contains(NUMERIC)) else "text"
 

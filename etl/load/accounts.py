@@ -48,12 +48,9 @@ def notes(run: Run) -> list[str]:
     )
     waiting = sum(tally.waiting for tally in run.summary.sources)
     told = [
-        (waiting, "rows wait for their patient or for consent. See: oncochart etl waiting"),
-        (run.summary.rejected, "rows were rejected. See: oncochart etl rejects"),
-        (unknown, "cells hold a value that no map knows. See: oncochart etl values"),
-        (
-            withheld,
-            "facts are withheld, as too few patients share their text. See: oncochart etl values",
-        ),
+        (waiting, "Rows that wait for their patient or for consent", "waiting"),
+        (run.summary.rejected, "Rejected rows", "rejects"),
+        (unknown, "Cells with a value that no map knows", "values"),
+        (withheld, "Facts withheld, as too few patients share their text", "values"),
     ]
-    return [f"{count:,} {text}" for count, text in told if count]
+    return [f"{what}: {count:,}. See: oncochart etl {see}" for count, what, see in told if count]

@@ -48,8 +48,8 @@ class Arrivals:
             self.shelf.add(rows.drop("fault", "column_name"))
         spelling.settle()
 
-    def __iter__(self) -> Iterator[pl.DataFrame]:
-        for batch in self.shelf:
+    def batches(self, last_time: bool = False) -> Iterator[pl.DataFrame]:
+        for batch in self.shelf.drain() if last_time else self.shelf:
             if any(spelling.irregular for spelling in self.spellings.values()):
                 parts = batch.partition_by("file_num")
                 batch = pl.concat(

@@ -28,7 +28,8 @@ def apply_snapshot(run: Run, feed: Feed, batches: Iterable[pl.DataFrame]) -> Non
         )
     # Their rows are compared even if unchanged, to keep the line numbers of rejects true.
     troubled = session.frame(
-        "SELECT DISTINCT record_num FROM identity.row_problem WHERE sourcesystem_cd = %s AND reason IS NOT NULL",
+        """SELECT DISTINCT record_num FROM identity.row_problem
+           WHERE sourcesystem_cd = %s AND reason IS NOT NULL""",
         {"record_num": pl.Int32},
         [feed.name],
     )["record_num"].drop_nulls()
@@ -105,10 +106,10 @@ def _exchange(
     run: Run, feed: Feed, new: pl.DataFrame, old: pl.DataFrame, troubled: pl.Series
 ) -> pl.DataFrame:
     """Remove the old rows that have no twin among the new, and return the new that have none."""
-    same = ["record_num", "cells"]
-    new, old = _nth(new, same), _nth(old, same)
-    twins = new.select(*same, "nth", "file_num", "line").with_row_index().join(old, [*same, "nth"])
-    ledger.remove(run, feed, old.join(twins, "row_num", how="anti"))
+    same = ["record_num", "print"]
+    new, old = _printed(new), _printed(old)
+    twins = new.select(*same, "file_num", "line").join(old.select(*same, "row_num"), same)
+    ledger.remove(run, feed, old.join(twins, same, how="anti"))
     shifted = twins.filter(pl.col("record_num").is_in(troubled.implode()))
     if len(shifted):
         run.session.stage("shifted", shifted.select("row_num", "file_num", "line"))
@@ -116,16 +117,18 @@ def _exchange(
             """UPDATE identity.row_problem p SET file_num = s.file_num, line = s.line FROM shifted s
                WHERE p.row_num = s.row_num AND (p.file_num, p.line) <> (s.file_num, s.line)"""
         )
-    return new.drop("nth").filter(
-        ~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(twins["index"].implode())
-    )
+    return new.join(twins, same, how="anti", maintain_order="left").drop("print")
 
 
-def _nth(rows: pl.DataFrame, same: list[str]) -> pl.DataFrame:
-    """Identical rows are told apart by a count."""
-    if rows["cells"].hash().n_unique() == len(rows):
-        return rows.with_columns(nth=pl.lit(0, pl.Int64))
-    return rows.with_columns(nth=pl.int_range(pl.len()).over(same))
+def _printed(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each row with a fingerprint. Identical rows get consecutive ones."""
+    prints = rows["cells"].hash()
+    if prints.n_unique() < len(prints):
+        again = (~prints.is_first_distinct()).arg_true()
+        repeats = prints.gather(again).to_frame()
+        counted = pl.col("cells") + pl.int_range(1, pl.len() + 1, dtype=pl.UInt64).over("cells")
+        prints.scatter(again, repeats.select(counted).to_series())
+    return rows.with_columns(print=prints)
 
 
 def _rows_of(run: Run, feed: Feed, records: pl.DataFrame) -> pl.DataFrame:
@@ -143,9 +146,11 @@ def _rows_with_keys(run: Run, feed: Feed, rows: pl.DataFrame) -> pl.DataFrame:
     run.session.stage("arriving", rows.select("key"))
     return run.session.frame(
         f"""SELECT record_num, row_num, r.ctid, cells, r.key
-            FROM arriving a JOIN {ledger.TABLE} r
-              ON hashtextextended(r.key, r.source_num::bigint) = hashtextextended(a.key, %(n)s)
-            WHERE r.key IS NOT NULL AND r.source_num = %(n)s AND r.key = a.key""",
+            FROM (SELECT key, hashtextextended(key, %(n)s) AS hash FROM arriving ORDER BY 2) a,
+            LATERAL (SELECT *, ctid FROM {ledger.TABLE}
+                     WHERE hashtextextended(key, source_num::bigint) = a.hash AND key IS NOT NULL
+                     OFFSET 0) r
+            WHERE r.source_num = %(n)s AND r.key = a.key""",
         {**FOUND, "key": pl.String},
         {"n": feed.number},
     )

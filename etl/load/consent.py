@@ -12,7 +12,7 @@ from etl.load.tombstones import Tombstone
 from etl.mapping.people import map_consent
 from warehouse.errors import InputError
 
-ANSWERS = {
+ANSWERS: dict[Any, Any] = {
     "record_num": pl.Int32,
     "given": pl.Boolean,
     "decided_on": pl.Date,
@@ -23,11 +23,12 @@ ANSWERS = {
 class WithdrawalsFirst(Exception):
     """Patients who are in the warehouse have withdrawn. That commits before the run goes on."""
 
-    def __init__(self, new: dict[str, Tombstone], lapses_stop: Exception | None) -> None:
-        self.tombstones, self.lapses_stop = new, lapses_stop
+    def __init__(self, new: dict[str, Tombstone], stop: InputError | None) -> None:
+        self.tombstones, self.stop = new, stop
 
 
-def settle_consent(run: Run) -> None:
+def settle_consent(run: Run, stop: InputError | None) -> None:
+    """`stop` is why the run cannot go on, if there is such a reason."""
     registry = run.registry
     feeds = [feed for feed in run.feeds if feed.source.consent]
     answers = pl.concat(
@@ -44,23 +45,26 @@ def settle_consent(run: Run) -> None:
         .select("record_num", "patient_ide_source", "patient_ide")
         .rows()
     }
-    known = set(
-        registry.before["record_num"].filter(registry.before["record_num"].is_in(list(refused)))
-    )
-    if known or lapsed:
-        leaving = {digests[number]: tombstone for number, tombstone in refused.items()}
+    if not stop:
+        had = int((registry.before["consent"] != "none").sum())
         try:
-            had = (registry.before["consent"] != "none").sum()
-            run.check_loss(
-                run.config.consent, int(had), int(had) - len(lapsed), "consenting patients"
-            )
-        except InputError as stop:
-            # Withdrawals that the source states are carried out although the run must stop.
-            raise WithdrawalsFirst(leaving, stop) from None
-        raise WithdrawalsFirst(
-            {digests[number]: Tombstone("lapsed") for number in lapsed} | leaving, None
-        )
+            run.check_loss(run.config.consent, had, had - len(lapsed), "consenting patients")
+        except InputError as error:
+            stop = error
+    # Where a source is in doubt, only what it states is acted on, and not what it leaves out.
+    leaving = {} if stop else {digests[number]: Tombstone("lapsed") for number in lapsed}
+    if leaving or registry.before["record_num"].is_in(list(refused)).any():
+        stated = {digests[number]: tombstone for number, tombstone in refused.items()}
+        raise WithdrawalsFirst(leaving | stated, stop)
+    if stop:
+        raise stop
 
+    barred = pl.col("record_num").is_in(list(refused)) & pl.col("yes") & pl.col("no_on").is_null()
+    if count := len(records.filter(barred)):
+        run.summary.notes.append(
+            f"Withdrawn patients whom the consent source lists with no later date: {count:,}. "
+            "They stay out. If they have consented again, see: oncochart etl reinstate"
+        )
     tombstones.lift(
         run.session, [digests[number] for number in registry.refused if number not in refused]
     )
@@ -97,7 +101,7 @@ def _answers(run: Run, feed: Feed) -> list[pl.DataFrame]:
         wrong = rows.join(read, "row_num", how="anti")
         answers.append(
             wrong.select("record_num", given=None, decided_on=None, unreadable=True).cast(ANSWERS)
-        )  # type: ignore[arg-type]
+        )
     return answers
 
 
@@ -128,7 +132,7 @@ def _refused(run: Run, records: pl.DataFrame) -> dict[int, Tombstone]:
     groups: dict[int, list[dict[str, Any]]] = {}
     for record in records.filter(doubtful.any().over("patient_num")).to_dicts():
         groups.setdefault(record["patient_num"], []).append(record)
-    refused = {}
+    refused: dict[int, Tombstone] = {}
     for group in groups.values():
         if tombstone := _verdict(group, old):
             refused |= {record["record_num"]: tombstone for record in group}
@@ -192,6 +196,8 @@ def _discard(run: Run) -> None:
             which = "WHERE source_num = %s AND record_num = ANY (%s::int[])"
             arguments = [feed.number, ledger.array(pl.Series(list(run.registry.refused)))]
             run.session.execute(f"DELETE FROM identity.source_digest {which}", arguments)
-            discarded = run.session.execute(f"DELETE FROM {ledger.TABLE} {which}", arguments)
+            discarded = run.staging.session.execute(
+                f"DELETE FROM {ledger.TABLE} {which}", arguments
+            )
             feed.rows_stored -= discarded
             feed.tally.without_consent += discarded

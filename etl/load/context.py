@@ -18,6 +18,8 @@ from warehouse.session import Session
 
 # A loss of fewer rows than this stops nothing, whatever their share.
 SMALLEST_LOSS = 3
+# The first diagnosis with such a code is the index date of a patient who is given none.
+CANCER = "ICD10:C"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,9 @@ class Run:
     session: Session
     scratch: Scratch
     bulk: Bulk
+    # Reaches the tables of stored rows and of visit ids. On a first load it has a connection of
+    # its own; otherwise it is `bulk`.
+    staging: Bulk
     summary: Summary
     # Rows from this number on came in during this run.
     first_row_num: int
@@ -46,15 +51,33 @@ class Run:
     feeds: list[Feed] = field(default_factory=list)
     # What must be reconciled at the end: by dimension table, patients; and concepts.
     touched: dict[str, list[pl.Series]] = field(default_factory=dict)
+    # The `patient_num`, `date_kind` and latest `date` of facts that came or went.
+    dated: list[pl.DataFrame] = field(default_factory=list)
     concepts: set[str] = field(default_factory=set)
 
     @cached_property
     def registry(self) -> Registry:
         return Registry(self.session)
 
+    @property
+    def may_lose_patients(self) -> bool:
+        """Allowing a source of patients to shrink allows their other rows to go with them."""
+        others = {feed.name for feed in self.feeds if not (feed.is_gate or feed.source.patients)}
+        return any(name not in others for name in self.options.allow_loss)
+
     def touch(self, dimension: str, patients: pl.Series) -> None:
         if len(patients):
             self.touched.setdefault(dimension, []).append(patients.cast(pl.Int32).unique())
+
+    def facts_changed(self, facts: pl.DataFrame) -> None:
+        if facts.is_empty():
+            return
+        self.concepts.update(facts["concept_cd"].unique())
+        self.touch(
+            "patient", facts.filter(pl.col("concept_cd").str.starts_with(CANCER))["patient_num"]
+        )
+        date = pl.max_horizontal(pl.col("^(start|end)_date$")).max()
+        self.dated.append(facts.group_by("patient_num", "date_kind").agg(date=date))
 
     def check_loss(self, name: str, before: int, after: int, what: str) -> None:
         lost = before - after

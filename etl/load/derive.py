@@ -31,7 +31,7 @@ class Batch:
 class Deriver:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.encounters, self.barcodes = Encounters(run), Barcodes(run)
+        self.encounters, self.barcodes = Encounters(run, run.staging), Barcodes(run, run.bulk)
         self.least = text_values.least_patients(run.session)
         self.standing = {needs: run.registry.standing(needs) for needs in (False, True)}
         self.modifiers: set[str] = set()
@@ -43,10 +43,10 @@ class Deriver:
             batch = Batch()
             for feed in self.run.feeds:
                 if (rows := feed.pending.take(buckets)) is not None:
-                    self._map(feed, rows, batch)
+                    self._map(feed, rows.rechunk(), batch)
             self._write(batch)
         for feed in self.run.feeds:
-            feed.pending.clear()
+            feed.pending.release()
 
     def _map(self, feed: Feed, rows: pl.DataFrame, batch: Batch) -> None:
         source, problems = feed.source, list[pl.DataFrame]()
@@ -138,8 +138,7 @@ class Deriver:
             for name, value in DEFAULTS.items()
         )
         facts = number_instances(run, facts)
-        run.concepts.update(facts["concept_cd"].unique())
-        run.touch("patient", facts["patient_num"])
+        run.facts_changed(facts)
         # What the table's defaults give need not be sent.
         usual = [
             name

@@ -1,10 +1,12 @@
 """Gives facts that collide on i2b2's key instance numbers of their own."""
 
+from typing import Any
+
 import polars as pl
 
 from etl.load.context import Run
 
-OBSERVATION = {
+OBSERVATION: dict[Any, Any] = {
     "patient_num": pl.Int32,
     "concept_cd": pl.String,
     "modifier_cd": pl.String,

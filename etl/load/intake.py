@@ -43,7 +43,6 @@ def take_in(run: Run, feed: Feed, inputs: list[Input]) -> None:
         arrivals.read(one, file_num)
     apply = compare.apply_snapshot if feed.is_snapshot else compare.apply_changes
     apply(run, feed, keys.latest(arrivals))
-    arrivals.shelf.clear()
     if feed.is_snapshot:
         run.check_loss(feed.name, before, feed.rows_stored, "rows")
 

@@ -1,7 +1,8 @@
 """A run from the outside: its lock, its record, and its commits."""
 
 import json
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from etl.config.file import Config
@@ -15,8 +16,12 @@ from warehouse.bulk import Bulk
 from warehouse.database import Database
 from warehouse.errors import InputError, OncochartError
 from warehouse.home import private_folder
-from warehouse.lock import begin_writing, run_lock
+from warehouse.lock import begin_writing, prepare_to_write, run_lock
 from warehouse.session import Session
+
+NEVER_LOADED = """
+SELECT NOT EXISTS (SELECT FROM identity.source) AND NOT EXISTS (SELECT FROM identity.patient_mapping)
+"""
 
 
 def run_load(database: Database, config: Config, data: Path, options: Options) -> Summary:
@@ -37,6 +42,7 @@ def run_load(database: Database, config: Config, data: Path, options: Options) -
             message = str(error) if isinstance(error, OncochartError) else type(error).__name__
             with suppress(OncochartError), database.steward() as session:
                 _end(session, number, "failed", message, None)
+                _clear_staging(session)
             raise
     return summary
 
@@ -50,11 +56,17 @@ def _attempts(
         begin_writing(session)
         first = session.value("SELECT next_row_num FROM identity.loader_state")
         summary = Summary(dry_run=options.dry_run, withdrawn=withdrawn, changed=bool(withdrawn))
+        if options.dry_run:
+            _clear_staging(session)
+        bulk = Bulk(session)
         session.execute("SAVEPOINT attempt")
         try:
-            with closing(Scratch(private_folder(database.home, "scratch"))) as scratch:
+            with (
+                closing(Scratch(private_folder(database.home, "scratch"))) as scratch,
+                _staging(database, bulk, options) as staging,
+            ):
                 run = Run(
-                    number, config, options, session, scratch, Bulk(session), summary, first, first
+                    number, config, options, session, scratch, bulk, staging, summary, first, first
                 )
                 steps.load(run, data)
             return summary
@@ -64,13 +76,34 @@ def _attempts(
                 withdrawn += withdraw(session, found.tombstones)
             else:
                 withdrawn += commit_withdrawals(database.home, session, found.tombstones)
-            if found.lapses_stop:
-                raise found.lapses_stop from None
+            if found.stop:
+                raise found.stop from None
+
+
+@contextmanager
+def _staging(database: Database, bulk: Bulk, options: Options) -> Iterator[Bulk]:
+    """A first load fills its two largest private tables over a second connection, on another core.
+
+    That commits a little before the run does. Its rows mean nothing until the run has recorded its
+    sources, and `_begin` clears them if it never did.
+    """
+    if options.dry_run or not bulk.session.value(NEVER_LOADED):
+        yield bulk
+        return
+    with database.steward() as session:
+        prepare_to_write(session)
+        yield Bulk(session)
+
+
+def _clear_staging(session: Session) -> None:
+    if session.value(NEVER_LOADED):
+        session.execute("TRUNCATE identity.source_row, identity.encounter_mapping")
 
 
 def _begin(database: Database, config: Config) -> int:
     with database.steward() as session:
         begin_writing(session)
+        _clear_staging(session)
         session.execute("UPDATE identity.run SET outcome = 'interrupted' WHERE outcome = 'running'")
         number: int = session.value(
             """INSERT INTO identity.run (configuration, started, outcome)

@@ -25,13 +25,13 @@ def version(feed: Feed, rows: pl.DataFrame) -> pl.Series:
 
 def latest(arrivals: Arrivals) -> Iterator[pl.DataFrame]:
     """Batches of the rows that stand, with their `cells` packed and, if they have one, `key`."""
-    feed = arrivals.feed
+    feed, batches = arrivals.feed, arrivals.batches(last_time=True)
     if not feed.source.row_key:
-        yield from (batch.with_columns(cells=ledger.packed(feed)) for batch in arrivals)
+        yield from (batch.with_columns(cells=ledger.packed(feed)) for batch in batches)
         return
     # A change may move a row to another patient, and so to another batch.
     beaten = None if feed.is_snapshot else _beaten_anywhere(arrivals)
-    for batch in arrivals:
+    for batch in batches:
         rows = _keyed(feed, batch).with_columns(cells=ledger.packed(feed))
         if feed.source.version:
             texts = rows[cell(feed.columns.index(feed.source.version))]
@@ -59,18 +59,19 @@ def _keyed(feed: Feed, batch: pl.DataFrame) -> pl.DataFrame:
 def _beaten_anywhere(arrivals: Arrivals) -> pl.DataFrame:
     """In a stream of changes the latest version wins, then the last file, then the last row."""
     feed = arrivals.feed
+    key_hash = pl.struct(cell(feed.columns.index(name)) for name in feed.source.key).hash()
     hashes = np.empty(arrivals.shelf.rows, np.uint64)
     filled = 0
-    for batch in arrivals:
-        hashes[filled : filled + len(batch)] = _keyed(feed, batch)["key"].hash().to_numpy()
+    for batch in arrivals.batches():
+        hashes[filled : filled + len(batch)] = batch.select(key_hash).to_series().to_numpy()
         filled += len(batch)
     hashes.sort()
     repeated = pl.Series(np.unique(hashes[1:][hashes[1:] == hashes[:-1]]))
     if repeated.is_empty():
         return pl.DataFrame()
     rivals = []
-    for batch in arrivals:
-        rows = _keyed(feed, batch).filter(pl.col("key").hash().is_in(repeated.implode()))
+    for batch in arrivals.batches():
+        rows = _keyed(feed, batch.filter(key_hash.is_in(repeated.implode())))
         rivals.append(rows.select("key", *ROW, version=version(feed, rows)))
     turn = pl.col("file_num").replace_strict(
         {number: i for i, number in enumerate(arrivals.spellings)}

@@ -24,7 +24,7 @@ STORED = {
 
 def array(values: pl.Series) -> str:
     """An array literal. The server parses a long one far faster than ARRAY[...]."""
-    return "{" + values.cast(pl.String).str.join(",").item() + "}"
+    return f"{{{values.cast(pl.String).str.join(',').item()}}}"
 
 
 def joined(feed: Feed, columns: Sequence[str]) -> pl.Expr:
@@ -50,7 +50,7 @@ def read(run: Run, feed: Feed, condition: str = "true") -> Iterator[pl.DataFrame
     )
     edges = np.linspace(EDGES[0], EDGES[-1], steps + 1).astype(int).tolist()
     for low, high in itertools.pairwise(edges):
-        stored = run.session.frame(
+        stored = run.staging.session.frame(
             f"""SELECT {", ".join(STORED)} FROM {TABLE}
                 WHERE source_num = %s AND record_num >= %s AND record_num < %s AND ({condition})""",
             STORED,
@@ -68,7 +68,7 @@ def add(run: Run, feed: Feed, rows: pl.DataFrame) -> None:
     run.next_row_num += len(rows)
     feed.rows_stored += len(rows)
     key = pl.lit(None) if feed.is_snapshot else pl.col("key")
-    run.bulk.copy(TABLE, rows.select(*STORED, key=key, source_num=pl.lit(feed.number)))
+    run.staging.copy(TABLE, rows.select(*STORED, key=key, source_num=pl.lit(feed.number)))
     # Who a gate's rows belong to is not settled yet. They are fetched back when it is.
     if not feed.is_gate:
         feed.pending.add(rows.drop("cells", "key", "deleted", strict=False))

@@ -6,6 +6,7 @@ import polars as pl
 from etl.load import ledger
 from etl.load.context import Run
 from etl.load.numbers import fresh_numbers
+from warehouse.bulk import Bulk
 
 MAPPED = {"patient_num": pl.Int32, "id": pl.String, "number": pl.Int32}
 
@@ -20,8 +21,9 @@ class Pseudonyms:
     id_column: str
     number_column: str
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, bulk: Bulk) -> None:
+        self.run, self.bulk = run, bulk
+        self._first = bulk.was_empty(self.table)
         self._drawn = np.empty(0, np.int32)
 
     def numbers(self, mentions: list[pl.DataFrame]) -> pl.DataFrame:
@@ -31,8 +33,8 @@ class Pseudonyms:
         """
         wanted = pl.concat(mentions).drop_nulls("id").unique(["patient_num", "id"])
         known = pl.DataFrame(schema=MAPPED)
-        if len(wanted) and not self.run.bulk.was_empty(self.table):
-            known = self.run.session.frame(
+        if len(wanted) and not self._first:
+            known = self.bulk.session.frame(
                 f"""SELECT patient_num, {self.id_column}, min({self.number_column})
                     FROM {self.table} WHERE patient_num = ANY (%s::int[]) GROUP BY 1, 2""",
                 MAPPED,
@@ -44,7 +46,7 @@ class Pseudonyms:
             np.concatenate([self._drawn, np.sort(new["number"].to_numpy())]), kind="stable"
         )
         stored = self._complete(new).sort("patient_num", "number")
-        self.run.bulk.copy(
+        self.bulk.copy(
             self.table, stored.rename({"id": self.id_column, "number": self.number_column})
         )
         return pl.concat([known, new.select(list(MAPPED))])
@@ -53,8 +55,8 @@ class Pseudonyms:
         return new
 
     def _taken(self, candidates: pl.Series) -> pl.Series:
-        if not self.run.bulk.was_empty(self.table):
-            used = self.run.session.column(
+        if not self._first:
+            used = self.bulk.session.column(
                 f"SELECT {self.number_column} FROM {self.table} WHERE {self.number_column} = ANY (%s::int[])",
                 [ledger.array(candidates)],
             )

@@ -1,5 +1,7 @@
 """Decides which patients are known, and the index date that their offsets count from."""
 
+from typing import Any
+
 import polars as pl
 
 from etl.load import ledger
@@ -7,7 +9,7 @@ from etl.load.context import Run
 from etl.load.feed import Feed
 from etl.mapping.people import map_registration
 
-KNOWN = {"patient_num": pl.Int32, "index_date": pl.Datetime("us")}
+KNOWN: dict[Any, Any] = {"patient_num": pl.Int32, "index_date": pl.Datetime("us")}
 
 
 def settle_registration(run: Run) -> None:
@@ -23,7 +25,7 @@ def settle_registration(run: Run) -> None:
     # As many rows as last night can still be other patients, say with leading zeros lost.
     lost = len(registry.moved().filter(pl.col("registered_before") & ~pl.col("registered")))
     read = [feed.name for feed in run.feeds if feed.was_read and (feed in feeds or feed.is_gate)]
-    if lost and not run.options.allow_loss:
+    if lost and not run.may_lose_patients:
         before = int(registry.before["registered"].sum())
         run.check_loss(read[-1] if read else run.config.name, before, before - lost, "patients")
 
@@ -33,7 +35,7 @@ def _known(run: Run, feed: Feed) -> list[pl.DataFrame]:
     assert part
     allowed = run.registry.standing(feed.recipe.needs_consent).filter("allowed")
     if not any(part.fields()):
-        records = run.session.frame(
+        records = run.staging.session.frame(
             f"SELECT DISTINCT record_num FROM {ledger.TABLE} WHERE source_num = %s",
             {"record_num": pl.Int32},
             [feed.number],

@@ -4,6 +4,7 @@ import polars as pl
 
 from etl.load.numbers import LONGEST_SHIFT, fresh_numbers, secret_integers
 from etl.load.tombstones import Tombstone, digest, stored_tombstones
+from warehouse.bulk import Bulk
 from warehouse.session import Session
 
 COLUMNS = {
@@ -92,13 +93,13 @@ class Registry:
             )
             self.session.execute(FOLLOW_MERGES)
 
-    def save(self) -> None:
+    def save(self, bulk: Bulk) -> None:
         moved = self.moved().select(list(COLUMNS))
         if len(moved):
             self.session.stage("moved", moved)
             self.session.execute(UPDATE_MOVED)
         new = self.new().sort("record_num").with_columns(patient_ide_status=pl.lit("A"))
-        self.session.copy("identity.patient_mapping", new)
+        bulk.copy("identity.patient_mapping", new)
 
     def _add(self, authority: str, ids: pl.Series, keep_dates: bool) -> None:
         used = self.records["record_num"].implode()

@@ -1,5 +1,8 @@
 """Takes out what was worked out from rows that have gone, or that must be worked out again."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
 from etl.load import ledger
@@ -7,15 +10,19 @@ from etl.load.context import Run
 from etl.load.feed import Feed
 from etl.load.registry import NOBODY
 
-# Each table that is filled from rows, and what must be reconciled when it changes.
+FACT = {
+    "patient_num": pl.Int32,
+    "concept_cd": pl.String,
+    "date_kind": pl.String,
+    "start_date": pl.Datetime("us"),
+    "end_date": pl.Datetime("us"),
+}
+# The other tables that are filled from rows, and what must be reconciled when they change.
 DERIVED = {
-    "observation_fact": "patient",
-    "identity.withheld_fact": None,
     "identity.report": "report",
     "identity.patient_statement": "patient",
     "identity.visit_statement": "visit",
     "identity.specimen_statement": "specimen",
-    "identity.row_problem": None,
 }
 
 
@@ -42,15 +49,15 @@ def retract_rows(run: Run, feeds: list[Feed]) -> None:
 
 
 def _delete(run: Run, condition: str, parameters: list[str]) -> None:
+    def delete(table: str, columns: Mapping[str, Any]) -> pl.DataFrame:
+        returned = ", ".join(f"d.{name}" for name in columns)
+        statement = f"DELETE FROM {table} d {condition} RETURNING {returned}"
+        return run.session.frame(statement, columns, parameters)
+
+    gone = delete("observation_fact", FACT)
+    run.summary.facts_removed += len(gone)
+    run.facts_changed(gone)
+    run.facts_changed(delete("identity.withheld_fact", FACT))
     for table, dimension in DERIVED.items():
-        concept = "d.concept_cd" if table.endswith("_fact") else "NULL"
-        gone = run.session.frame(
-            f"DELETE FROM {table} d {condition} RETURNING d.patient_num, {concept}",
-            {"patient_num": pl.Int32, "concept": pl.String},
-            parameters or None,
-        )
-        run.concepts.update(gone["concept"].drop_nulls().unique())
-        if dimension:
-            run.touch(dimension, gone["patient_num"])
-        if table == "observation_fact":
-            run.summary.facts_removed += len(gone)
+        run.touch(dimension, delete(table, {"patient_num": pl.Int32})["patient_num"])
+    run.session.execute(f"DELETE FROM identity.row_problem d {condition}", parameters)

@@ -1,4 +1,4 @@
-"""Holds rows until they are wanted a range of patients at a time. What outgrows memory goes to disk.
+"""Holds rows until they are wanted, a range of patients at a time. What outgrows memory is spilled.
 
 Patient numbers are random, so ranges are even, and rows stored in their order follow no source's.
 """
@@ -16,7 +16,7 @@ import polars as pl
 from etl.load.numbers import FIRST_NUMBER, LAST_NUMBER
 
 BUCKETS = 256
-MEMORY_BYTES = 400 << 20
+MEMORY_BYTES = 500 << 20
 # About this many cells are worked on at a time.
 BATCH_CELLS = 2_500_000
 # Long text counts as one cell for each so many bytes.
@@ -30,8 +30,13 @@ class Scratch:
     data after the run, however the run ends."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.free_bytes = folder, MEMORY_BYTES
+        self.folder = folder
+        self.shelves: list[Shelf] = []
         self._file: IO[bytes] | None = None
+
+    def make_room(self) -> None:
+        if sum(shelf.held_bytes for shelf in self.shelves) > MEMORY_BYTES:
+            max(self.shelves, key=lambda shelf: shelf.held_bytes).spill()
 
     def write(self, frame: pl.DataFrame) -> tuple[int, int]:
         self._file = self._file or tempfile.TemporaryFile(dir=self.folder)  # noqa: SIM115
@@ -53,10 +58,11 @@ class Scratch:
 class Shelf:
     def __init__(self, scratch: Scratch) -> None:
         self.scratch = scratch
-        self.rows = 0
+        scratch.shelves.append(self)
+        self.rows = self.held_bytes = 0
         self.weights = np.zeros(BUCKETS)
+        # Frames in the order of their patients, each with the row at which each bucket begins.
         self._held: list[tuple[pl.DataFrame, list[int]]] = []
-        self._held_bytes = 0
         self._written: list[list[tuple[int, int]]] = [[] for _ in range(BUCKETS)]
 
     def add(self, frame: pl.DataFrame) -> None:
@@ -66,33 +72,41 @@ class Shelf:
         if not frame["patient_num"].is_sorted():
             frame = frame.sort("patient_num")
         cuts = np.searchsorted(frame["patient_num"].to_numpy(), EDGES)
-        text = int(frame.estimated_size())
+        size = sum(map(_bytes, frame))
         self.rows += len(frame)
-        self.weights += np.diff(cuts) * max(frame.width - 4, text / len(frame) / CELL_BYTES)
-        size = text + 16 * len(frame) * frame.dtypes.count(pl.String)
-        if size <= self.scratch.free_bytes:
-            self.scratch.free_bytes -= size
-            self._held_bytes += size
-            self._held.append((frame, cuts.tolist()))
-            return
-        for bucket in np.flatnonzero(np.diff(cuts)):
-            self._written[bucket].append(self.scratch.write(frame[cuts[bucket] : cuts[bucket + 1]]))
+        self.weights += np.diff(cuts) * max(frame.width - 4, size / len(frame) / CELL_BYTES)
+        self.held_bytes += size
+        self._held.append((frame, cuts.tolist()))
+        self.scratch.make_room()
+
+    def spill(self) -> None:
+        for bucket in range(BUCKETS):
+            if pieces := self._in_memory(range(bucket, bucket + 1)):
+                self._written[bucket].append(self.scratch.write(pl.concat(pieces, rechunk=True)))
+        self.release()
 
     def take(self, buckets: range) -> pl.DataFrame | None:
-        pieces = [frame[cuts[buckets.start] : cuts[buckets.stop]] for frame, cuts in self._held]
-        pieces += [
-            self.scratch.read(*place) for bucket in buckets for place in self._written[bucket]
-        ]
-        return pl.concat(pieces, rechunk=True) if sum(map(len, pieces)) else None
+        places = (place for bucket in buckets for place in self._written[bucket])
+        pieces = [*self._in_memory(buckets), *(self.scratch.read(*place) for place in places)]
+        return pl.concat(pieces) if pieces else None
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         for buckets in batches([self]):
             if (frame := self.take(buckets)) is not None:
                 yield frame
 
-    def clear(self) -> None:
-        self.scratch.free_bytes += self._held_bytes
-        self._held, self._held_bytes = [], 0
+    def drain(self) -> Iterator[pl.DataFrame]:
+        """Go through the rows for the last time. They are not worth spilling any more."""
+        self.held_bytes = 0
+        yield from (frame.rechunk() for frame in self)
+        self.release()
+
+    def release(self) -> None:
+        self._held, self.held_bytes = [], 0
+
+    def _in_memory(self, buckets: range) -> list[pl.DataFrame]:
+        spans = ((frame, cuts[buckets.start], cuts[buckets.stop]) for frame, cuts in self._held)
+        return [frame[start:stop] for frame, start, stop in spans if start < stop]
 
 
 def batches(shelves: Iterable[Shelf]) -> Iterator[range]:
@@ -103,3 +117,11 @@ def batches(shelves: Iterable[Shelf]) -> Iterator[range]:
         if load >= BATCH_CELLS or (bucket == BUCKETS - 1 and load):
             yield range(start, bucket + 1)
             start, load = bucket + 1, 0.0
+
+
+def _bytes(column: pl.Series) -> int:
+    """Polars gives each text 16 bytes, in which one of up to 12 bytes fits."""
+    size = int(column.estimated_size())
+    if column.dtype != pl.String:
+        return size
+    return 16 * len(column) + (size if size > 12 * len(column) else 0)

@@ -59,6 +59,7 @@ def open_feeds(run: Run, data: Path) -> list[str]:
 
 
 def drop(run: Run, name: str) -> None:
+    run.stop_unless_allowed(name, "is no longer in the configuration, and would be deleted")
     feed = next(feed for feed in run.feeds if feed.name == name)
     run.feeds.remove(feed)
     ledger.clear(run, feed)

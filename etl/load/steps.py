@@ -9,6 +9,7 @@ from etl.load.consent import settle_consent
 from etl.load.context import Run
 from etl.load.derive import Deriver
 from etl.load.feed import Feed
+from etl.load.instances import FACT_TABLES
 from etl.load.merges import settle_merges
 from etl.load.registration import settle_registration
 from etl.load.registry import NOBODY
@@ -40,7 +41,7 @@ def load(run: Run, data: Path) -> None:
 
     configured = [feed for feed in run.feeds if feed.configured]
     for feed in configured:
-        if feed in usable and (feed.is_snapshot or feed.remapped) and not run.options.allow_loss:
+        if feed in usable and (feed.is_snapshot or feed.remapped) and not run.may_lose_patients:
             run.check_loss(feed.name, usable[feed], accounts.usable_rows(run, feed), "usable rows")
         if feed.is_snapshot:
             accounts.close_snapshot(run, feed)
@@ -63,24 +64,28 @@ def _check_synthetic(run: Run) -> None:
 
 
 def _open_gates(run: Run, obsolete: list[str]) -> None:
-    """Nothing may fail before this, or a withdrawal of consent would wait on it."""
     gates = [feed for feed in run.feeds if feed.is_gate and feed.name not in obsolete]
     due = {feed: intake.due(run, feed) for feed in gates}
-    was_gate = any(feed.remapped and feed.was["recipe"].source.merges for feed in run.feeds)
-    if any(inputs is not None for inputs in due.values()):
-        # Refused records' rows are not stored, so one gate cannot be judged without the other.
-        for feed, inputs in due.items():
-            if inputs is not None or (feed.configured and feed.is_snapshot):
-                intake.take_in(run, feed, feed.inputs if inputs is None else inputs)
-    elif not obsolete and not was_gate:
+    any_due = any(inputs is not None for inputs in due.values())
+    had_merges = any(feed.remapped and feed.was["recipe"].source.merges for feed in run.feeds)
+    if not (any_due or obsolete or had_merges):
         return
+    # What must stop the run waits until the withdrawals that can be read have been carried out.
+    stops: list[InputError] = []
+    for feed, inputs in due.items():
+        # Refused records' rows are not stored, so one gate cannot be judged without the other.
+        if inputs is not None or (any_due and feed.configured and feed.is_snapshot):
+            try:
+                intake.take_in(run, feed, feed.inputs if inputs is None else inputs)
+            except InputError as stop:
+                stops.append(stop)
     for name in obsolete:
-        if name in run.options.allow_loss:
+        try:
             sources.drop(run, name)
+        except InputError as stop:
+            stops.append(stop)
     settle_merges(run)
-    settle_consent(run)
-    for name in obsolete:
-        run.stop_unless_allowed(name, "is no longer in the configuration, and would be deleted")
+    settle_consent(run, next(iter(stops), None))
 
 
 def _take_in(run: Run, feeds: list[Feed]) -> None:
@@ -104,21 +109,27 @@ def _bring_up_to_date(run: Run) -> None:
     retract.retract_rows(run, run.feeds)
     registry.follow_merges()
     run.touch("patient", pl.concat([stale, moved["patient_num"], registry.new()["patient_num"]]))
-    run.summary.changed |= bool(run.touched) or any(f.pending.rows or f.removed for f in run.feeds)
+    run.summary.changed |= bool(run.touched or run.dated) or any(
+        f.pending.rows or f.removed for f in run.feeds
+    )
 
     terms.declare_variables(run)
     for feed in run.feeds:
         if feed.source.concepts:
             terms.declare_dictionary(run, feed)
+    first_facts = all(map(run.bulk.was_empty, FACT_TABLES))
     deriver = Deriver(run)
     deriver.derive()
-    registry.save()
+    registry.save(run.bulk)
     session.execute("UPDATE identity.loader_state SET next_row_num = %s", [run.next_row_num])
     run.options.progress("Indexing", 0, 0)
+    run.staging.finish()
     run.bulk.finish()
+    if run.staging is not run.bulk:
+        run.staging.session.commit()
     terms.add_used(run, deriver.modifiers)
-    run.touch("patient", pl.Series(text_values.review(session, run.concepts), dtype=pl.Int32))
-    dimensions.reconcile(run)
+    text_values.review(session, run.concepts)
+    dimensions.reconcile(run, first_facts)
 
 
 def _shelve_stored(run: Run, stale: pl.Series) -> None:

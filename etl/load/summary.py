@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from warehouse.wording import counted
+
 
 @dataclass
 class Tally:
@@ -42,18 +44,17 @@ class Summary:
 
     def headline(self) -> str:
         done = [
-            f"{count:,} {what}"
-            for count, what in (
-                (self.facts_added, "facts added"),
-                (self.facts_removed, "facts removed"),
-                (self.reports_read, "reports read"),
-                (self.withdrawn, "patients withdrawn"),
+            f"{counted(count, thing)} {what}"
+            for count, thing, what in (
+                (self.facts_added, "fact", "added"),
+                (self.facts_removed, "fact", "removed"),
+                (self.reports_read, "report", "read"),
+                (self.withdrawn, "patient", "withdrawn"),
             )
             if count
         ]
+        patients = counted(self.patients, "patient")
         changes = ", ".join(done) or ("no facts changed" if self.changed else "nothing changed")
         if self.dry_run:
-            return (
-                f"A dry run: nothing was kept. It would give {self.patients:,} patients; {changes}."
-            )
-        return f"The warehouse has {self.patients:,} patients; {changes}."
+            return f"A dry run: nothing was kept. It would give {patients}; {changes}."
+        return f"The warehouse has {patients}; {changes}."

@@ -50,17 +50,16 @@ def sort_out(
     return facts.drop("listed").filter(~withheld), facts.drop("listed").filter(withheld)
 
 
-def review(session: Session, concepts: Collection[str]) -> list[int]:
-    """Settle the values of these concepts, and their terms. Returns the patients whose facts moved."""
+def review(session: Session, concepts: Collection[str]) -> None:
+    """Settle the values of these concepts, and their terms."""
     codes = {"codes": list(concepts), "least": least_patients(session)}
-    moved: list[int] = []
     if session.value(ANY_UNLISTED, codes):
         session.execute(JUDGE, codes)
         for origin, target, released in (
             ("identity.withheld_fact", "observation_fact", True),
             ("observation_fact", "identity.withheld_fact", False),
         ):
-            moved += session.column(MOVE.format(origin=origin, target=target), [released])
+            session.execute(MOVE.format(origin=origin, target=target), [released])
         values = session.rows(
             "SELECT variable, tval_char FROM verdict WHERE released AND variable IS NOT NULL"
         )
@@ -69,7 +68,6 @@ def review(session: Session, concepts: Collection[str]) -> list[int]:
         session.execute("DROP TABLE verdict")
     session.execute(FORGET, codes)
     store.prune(session, concepts)
-    return moved
 
 
 ANY_UNLISTED = """
@@ -99,10 +97,8 @@ WITH taken AS (
     WHERE f.concept_cd = v.concept_cd AND f.tval_char = v.tval_char AND f.valtype_cd = 'T'
       AND v.released = %s
     RETURNING f.*
-), put AS (
-    INSERT INTO {target} SELECT * FROM taken ORDER BY patient_num RETURNING patient_num
 )
-SELECT DISTINCT patient_num FROM put
+INSERT INTO {target} SELECT * FROM taken ORDER BY patient_num
 """
 # Text that no fact has any longer may have been a withdrawn patient's.
 FORGET = """

@@ -158,7 +158,7 @@ class Cells:
             moments = _plus(index.fill_null(DAY_ZERO), self._days(field))
             kind = pl.when(index.is_null()).then(pl.lit("R")).otherwise(pl.lit("C"))
         else:
-            moments, kind = _plus(self.true_date(field), shift), pl.lit("C")  # type: ignore[assignment]
+            moments, kind = _plus(self.true_date(field), shift), pl.lit("C")
         kinds = pl.select(pl.when(moments.is_null()).then(pl.lit("U")).otherwise(kind))
         return moments, kinds.to_series()
 

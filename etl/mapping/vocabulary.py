@@ -47,6 +47,8 @@ class Vocabulary:
         declared = self._look_up([code for code in codes if code]) if known_only else {}
 
         def subject(code: str | None) -> Subject | None:
+            if code is None:
+                return None
             if code in self.variables and self.variables[code].type != "folder":
                 return self.variable(code)
             if code in declared and declared[code].declared:
@@ -54,7 +56,7 @@ class Vocabulary:
                 return Subject(
                     code, None if term.kind in ("folder", "any") else term.kind, term.unit
                 )
-            if code is None or known_only:
+            if known_only:
                 return None
             self.coded[code] = system
             return Subject(code)

@@ -13,6 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 
+from etl.reading.ahead import ahead
 from etl.reading.header import HEAD_ROWS, Header, Request, best_row, find_header
 from etl.reading.table import CHUNK_BYTES, Table, positions_to_read, tidy
 from warehouse.errors import InputError
@@ -39,7 +40,7 @@ def read_delimited(path: Path, origin: str, request: Request) -> Table:
     header = find_header(heads[separator], request, origin)
     spaced = head.count(f"{separator} ") > 0.9 * head.count(separator)
     chunks = _Parser(origin, header, separator, spaced).chunks(path, encoding)
-    return tidy(origin, header, request, chunks, separator)
+    return tidy(origin, header, request, ahead(chunks), separator)
 
 
 class _Parser:

@@ -17,10 +17,12 @@ COHORT = "triple negative"
 TRIPLE_NEGATIVE = """SELECT * FROM patients_with('ER:negative')
 INTERSECT SELECT * FROM patients_with('PR:negative')
 INTERSECT SELECT * FROM patients_with('HER2:negative')"""
-BY_STAGE = """SELECT split_part(concept, ':', 2) AS stage, count(*) AS patients, round(avg(age_at_index)) AS mean_age,
-       count(*) FILTER (WHERE died) AS deaths
+BY_STAGE = """
+SELECT split_part(concept, ':', 2) AS stage, count(*) AS patients,
+       round(avg(age_at_index)) AS mean_age, count(*) FILTER (WHERE died) AS deaths
 FROM cohort_member JOIN patient USING (patient_num) JOIN patient_concept USING (patient_num)
-WHERE cohort = %s AND concept IN ('STAGE:I', 'STAGE:II', 'STAGE:III', 'STAGE:IV') GROUP BY 1 ORDER BY 1"""
+WHERE cohort = %s AND concept IN ('STAGE:I', 'STAGE:II', 'STAGE:III', 'STAGE:IV')
+GROUP BY 1 ORDER BY 1"""
 COMPARED = ["age", "STAGE", "TUMOUR_SIZE", "GRADE", "ER", "HER2", "KI67"]
 
 
@@ -118,8 +120,8 @@ def _show_cohort(warehouse: "oncochart.Warehouse") -> int:
 def _show_similar(warehouse: "oncochart.Warehouse", patient: int) -> None:
     import polars as pl
 
-    found = warehouse.similar(patient, k=5)
-    _heading(f"Patient {patient}, and the five most similar")
+    found = warehouse.similar(patient, k=5, lam=0.1)
+    _heading(f"Patient {patient}, and the five most similar (λ = 0.1)")
     both = pl.concat([found.asked, found.table], how="diagonal")
     show(
         both.select("patient_num", "distance", *(name for name in COMPARED if name in both)),

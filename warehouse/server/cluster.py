@@ -11,6 +11,7 @@ import hashlib
 import json
 import logging
 import os
+import re
 import secrets
 import shlex
 import shutil
@@ -67,7 +68,7 @@ class Cluster:
         passwords = json.loads((self.folder / "passwords.json").read_text())
         return {
             "host": str(self._socket_folder()),
-            "port": "5432",
+            "port": self._port(),
             "dbname": DATABASE,
             "user": user,
             "password": passwords[user],
@@ -117,9 +118,14 @@ class Cluster:
         major = int((self.data / "PG_VERSION").read_text()) if self.exists else None
         return runner(binaries.find(major), self.server)
 
+    def _port(self) -> str:
+        """The socket is named after the port, which the steward may have set to serve on TCP."""
+        settings = (self.data / "postgresql.conf").read_text(errors="replace")
+        return ["5432", *re.findall(r"(?m)^\s*port\s*=?\s*'?(\d+)", settings)][-1]
+
     def _answers(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:
-            return probe.connect_ex(str(self._socket_folder() / ".s.PGSQL.5432")) == 0
+            return probe.connect_ex(str(self._socket_folder() / f".s.PGSQL.{self._port()}")) == 0
 
     def _launch(self, postgres: Runner) -> bool:
         sockets = postgres.folder / "socket" if is_root() else self._socket_folder()
@@ -134,7 +140,7 @@ class Cluster:
         PostgreSQL takes such a zombie, common in containers, for a live server. The rest of the
         file stays, so it still refuses to start while old backends hold the shared memory.
         """
-        for lock in (self.data / "postmaster.pid", self.server / "socket/.s.PGSQL.5432.lock"):
+        for lock in (self.data / "postmaster.pid", *self.server.glob("socket/*.lock")):
             try:
                 pid, rest = lock.read_text().split("\n", 1)
                 status = Path(f"/proc/{pid}/status").read_text()

@@ -520,10 +520,21 @@ def upgrade() -> None:
         ),
     )
     op.create_index(
-        op.f("observation_fact_concept_cd_patient_num_ix"),
+        op.f("observation_fact_concept_cd_ix"),
         "observation_fact",
-        ["concept_cd", "patient_num"],
+        ["concept_cd"],
         unique=False,
+        postgresql_include=[
+            "patient_num",
+            "start_date",
+            "encounter_num",
+            "date_kind",
+            "modifier_cd",
+            "valtype_cd",
+            "tval_char",
+            "nval_num",
+            "units_cd",
+        ],
     )
     op.create_index(
         op.f("observation_fact_encounter_num_ix"),
