@@ -32,6 +32,8 @@ def map_findings(reports: pl.DataFrame, vocabulary: Vocabulary) -> list[pl.DataF
     facts = []
     for (key, text), found in answers.filter(pl.col("key") != "size_mm").group_by("key", "text"):
         code = VARIABLES.get(key, key)
+        if code not in vocabulary.variables:
+            continue
         concept, value, _, listed, _ = read_text(code, text, vocabulary.variables[code])
         if listed:
             facts.append(
