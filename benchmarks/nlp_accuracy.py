@@ -53,22 +53,62 @@ T, N, M, GROUP = (
     first(r"c?M(\d)"),
     first(r"(?:Stage )?([IV]+)"),
 )
+STATUS, PAIR = first("(positive|negative|equivocal)"), first(r"(\d\+\d)")
+COUNT, SITE, MORPHOLOGY = first(r"(\d+)"), first(r"(C\d\d)"), first(r"(\d{4})")
 MEASURES = {
     "T (digit)": ("pT", T, "pT", T),
     "N (digit)": ("pN", N, "pN", N),
     "M (digit)": ("pM", M, "pM", M),
     "stage (I to IV)": ("stage", GROUP, "stage", GROUP),
     "size (to the mm)": ("size_cm", millimetres(10), "size_mm", millimetres(1)),
+    "ER": ("er", STATUS, "er", STATUS),
+    "PR": ("pr", STATUS, "pr", STATUS),
+    "HER2 by IHC": ("her2_ihc", STATUS, "her2_ihc", STATUS),
+    "HER2 by ISH": ("her2_ish", STATUS, "her2_ish", STATUS),
+    "Gleason pair": ("gleason", PAIR, "gleason", PAIR),
+    "nodes positive": ("nodes_positive", COUNT, "nodes_positive", COUNT),
+    "grade": ("grade", first(r"G(\d)"), "grade", COUNT),
+    "site": ("icdo3_site", SITE, "site", SITE),
+    "histology": ("icdo3_histology", MORPHOLOGY, "histology", MORPHOLOGY),
+}
+ROWS = {
+    "all cancers": [
+        *("T (digit)", "T (digit), stated", "N (digit)", "N (digit), stated", "M (digit)"),
+        *("stage (I to IV)", "size (to the mm)", "nodes positive", "grade", "site", "histology"),
+    ],
+    "breast": [
+        "T (digit)",
+        "N (digit)",
+        "stage (I to IV)",
+        "ER",
+        "PR",
+        "HER2 by IHC",
+        "HER2 by ISH",
+    ],
+    "prostate, raw OCR": ["Gleason pair", "T (digit)", "N (digit)"],
 }
 
 
-def against_registry(records: list[Record], reports: list[Report], measure: str) -> list[int]:
+def labels_of(record: Record) -> dict[str, Any]:
+    labels = dict(record["labels"])
+    labels["gleason"] = f"{labels.get('gleason_primary')}+{labels.get('gleason_secondary')}"
+    return labels | {k: str(labels.get(k)).lower() for k in ("er", "pr", "her2_ihc", "her2_ish")}
+
+
+def against_registry(
+    records: list[Record], reports: list[Report], measure: str, *, stated_only: bool = False
+) -> list[int]:
     """How many reports are labelled, answered, and answered as the registry has it."""
     label, of_label, key, of_answer = MEASURES[measure]
     pairs = [
-        (truth, of_answer(report.summary.get(key)))
+        (
+            truth,
+            None
+            if stated_only and key in report.summary.get("derived", [])
+            else of_answer(report.summary.get(key)),
+        )
         for record, report in zip(records, reports, strict=True)
-        if (truth := of_label(record["labels"].get(label))) is not None
+        if (truth := of_label(labels_of(record).get(label))) is not None
     ]
     answered = sum(answer is not None for _, answer in pairs)
     return [len(pairs), answered, sum(truth == answer for truth, answer in pairs)]
@@ -109,13 +149,13 @@ def print_accuracy(folder: Path, held_out: bool) -> None:
     print("|---|---|---|---|---|---|---|")
     for name, records in sets.items():
         reports = extract_many(record["text"] for record in records)
-        for measure in MEASURES:
-            labelled, answered, right = against_registry(records, reports, measure)
-            if labelled:
-                shares = f"{right / labelled:.1%} | " + (
-                    f"{right / answered:.1%}" if answered else ""
-                )
-                print(f"| {name} | {measure} | {labelled} | {answered} | {right} | {shares} |")
+        for measure in ROWS[name]:
+            plain_measure = measure.removesuffix(", stated")
+            labelled, answered, right = against_registry(
+                records, reports, plain_measure, stated_only=measure != plain_measure
+            )
+            shares = " | ".join(f"{right / n:.1%}" if n else "" for n in (labelled, answered))
+            print(f"| {name} | {measure} | {labelled} | {answered} | {right} | {shares} |")
 
 
 def print_negation(folder: Path, held_out: bool) -> None:

@@ -5,11 +5,13 @@ clause's end or a word such as "but". The cues are the `assertion` table of the 
 """
 
 import re
-from functools import cache
+from functools import lru_cache
 
-from nlp import rules
+from nlp.characters import plain
+from nlp.lexicon import Lexicon
 from nlp.report import Assertion
-from nlp.sheet import after_last, before_first, plain
+from nlp.rules import Rules
+from nlp.sheet import after_last, before_first
 
 _WIDTH_BEFORE = 250
 _WIDTH_AFTER = 120
@@ -21,9 +23,7 @@ _CLOSED_BRACKETS = re.compile(r"\([^()]*\)")
 
 
 class Scopes:
-    def __init__(self, language: str) -> None:
-        book = rules.load(language)
-
+    def __init__(self, book: Rules) -> None:
         def groups(**names: str) -> re.Pattern[str]:
             # Of cues that start together the first listed wins, so "not ruled out" beats "not".
             return re.compile(
@@ -47,6 +47,7 @@ class Scopes:
             f"(?P<uncertain>{book.words('assertion.uncertain_value')})|"
             f"(?P<negated>{book.words('assertion.negated_value')}))"
         )
+        self._any_cue = Lexicon(book, "assertion.uncertain_before", "assertion.negated_before")
         self._list_joint = book.cue("assertion.list_joint")
         self._affirmed = book.cue("assertion.affirmed_after")
 
@@ -60,6 +61,8 @@ class Scopes:
         return earlier if later == "asserted" else later
 
     def _from_lead(self, lead: str, first: str, tail: str) -> Assertion:
+        if "?" not in lead and not self._any_cue.occurs(lead):
+            return "asserted"
         lead = self._unfinished.sub(lambda match: match[0].rstrip(".: \n") + " ", lead)
         lead = after_last(self._clause_end, lead)
         if first.isupper() and lead.rstrip(" ").endswith("\n"):
@@ -93,6 +96,6 @@ class Scopes:
         return "negated" if cue["negated"] else "asserted"
 
 
-@cache
-def scopes(language: str) -> Scopes:
-    return Scopes(language)
+@lru_cache(maxsize=16)
+def scopes(book: Rules) -> Scopes:
+    return Scopes(book)

@@ -4,19 +4,48 @@ import spacy
 from spacy.language import Language
 
 from nlp import rules, tokenizer  # noqa: F401 (importing registers the tokenizer)
-from nlp.components import answers, context, options, pirads, sections, size, stage, tnm
+from nlp.components import (
+    answers,
+    context,
+    derive,
+    extent,
+    flow,
+    gleason,
+    grade,
+    histology,
+    invasion,
+    margins,
+    nodes,
+    options,
+    pirads,
+    receptors,
+    report,
+    sections,
+    site,
+    size,
+    stage,
+    terms,
+    tnm,
+)
 from nlp.report import MAX_CHARACTERS
 
-_COMPONENTS = (sections, tnm, stage, size, pirads, context, options, answers)
+_COMPONENTS = (
+    *(flow, sections, site),
+    *(tnm, stage, size, pirads, gleason, grade, context),
+    *(histology, receptors, nodes, extent, margins, invasion, terms, options),
+    *(answers, derive, report),
+)
 
 
-def build(language: str = "en") -> Language:
+def build(language: str = "en", folder: rules.Folder = None) -> Language:
     """A pipeline that sets `doc._.report`, and `doc.spans["findings"]` for spaCy's tools."""
     rules.check_language(language)
     nlp = spacy.blank(
         language, config={"nlp": {"tokenizer": {"@tokenizers": "oncochart.Tokenizer.v1"}}}
     )
     nlp.max_length = MAX_CHARACTERS
+    if folder is not None:
+        nlp.meta["oncochart_rules"] = str(folder)
     for component in _COMPONENTS:
         nlp.add_pipe(component.NAME)
     return nlp

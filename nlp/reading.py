@@ -1,18 +1,34 @@
 """Read reports: one, many, or a single span's assertion."""
 
+import datetime
+import os
+import pickle
 import threading
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor, Future
+from itertools import repeat
+from pathlib import Path
+from typing import Any
 
 from spacy.language import Language
 
-from nlp import pipeline, rules
+from nlp import pipeline
+from nlp.case import Case, case_from
 from nlp.errors import ReportError
 from nlp.negation import scopes
 from nlp.report import MAX_CHARACTERS, Assertion, Report
+from nlp.rules import Folder, Stamp, check_language, load, stamp
+from nlp.sheet import sheet_of
+from nlp.terms import Names, Terms, matcher
 
-# About a tenth of a second of work: enough to hide the cost of sending it to another process.
+Contexts = Iterable[Mapping[str, Any] | None]
+_Batch = list[tuple[str, Case]]
+
+# A fifth of a second of work or less: enough to hide the cost of sending it to another process.
 _BATCH_CHARACTERS = 200_000
+_BATCH_REPORTS = 500
+_BATCHES_IN_FLIGHT = 4 * (os.cpu_count() or 1)
 # spaCy remembers every word it has seen. Starting afresh past this many keeps memory flat.
 _VOCABULARY_LIMIT = 100_000
 
@@ -21,49 +37,93 @@ class _Pipelines(threading.local):
     """One pipeline a language and a thread, since reading adds to its vocabulary."""
 
     def __init__(self) -> None:
-        self._built: dict[str, Language] = {}
+        self._built: dict[tuple[str, bool], tuple[Stamp, Language]] = {}
 
-    def get(self, language: str) -> Language:
-        if language not in self._built or len(self._built[language].vocab) > _VOCABULARY_LIMIT:
-            self._built[language] = pipeline.build(language)
-        return self._built[language]
+    def get(self, language: str, folder: Folder = None) -> Language:
+        key, current = (language, folder is None), stamp(folder)
+        built_from, nlp = self._built.get(key, (None, None))
+        if nlp is None or built_from != current or len(nlp.vocab) > _VOCABULARY_LIMIT:
+            nlp = pipeline.build(language, folder)
+            self._built[key] = (current, nlp)
+        return nlp
 
 
 _pipelines = _Pipelines()
+# The matcher that this process was last sent, by its digest.
+_received: dict[str, Terms] = {}
 
 
-def extract(text: str, language: str = "en") -> Report:
-    """Everything that one report states."""
-    rules.check_language(language)
+def extract(
+    text: str,
+    language: str = "en",
+    *,
+    age: float | None = None,
+    site: str | None = None,
+    edition: int | str | None = None,
+    date: datetime.date | str | None = None,
+    terms: Names | Terms | None = None,
+    rules: Folder = None,
+) -> Report:
+    """Everything that one report states, and the stage that follows from it.
+
+    `age`, `site`, `edition` and `date` help to derive a stage. `terms` maps the codes to look
+    for to their names. `rules` is a folder that extends the built-in rules.
+    """
+    check_language(language)
     _check_text(text, "the report")
-    report: Report = _pipelines.get(language)(text)._.report
-    return report
+    case = case_from({"age": age, "site": site, "edition": edition, "date": date})
+    return _read([(text, case)], language, matcher(terms), rules)[0]
 
 
 def extract_many(
-    texts: Iterable[str], language: str = "en", executor: Executor | None = None
+    texts: Iterable[str],
+    language: str = "en",
+    executor: Executor | None = None,
+    *,
+    contexts: Contexts | None = None,
+    terms: Names | Terms | None = None,
+    rules: Folder = None,
 ) -> list[Report]:
-    """A report for each text, in order. An executor shares the work and changes no result."""
-    rules.check_language(language)
+    """A report for each text, in order. An executor shares the work and changes no result.
+
+    `contexts` has a mapping of age, site, edition and date for each text.
+    """
+    return list(
+        extract_each(texts, language, executor, contexts=contexts, terms=terms, rules=rules)
+    )
+
+
+def extract_each(
+    texts: Iterable[str],
+    language: str = "en",
+    executor: Executor | None = None,
+    *,
+    contexts: Contexts | None = None,
+    terms: Names | Terms | None = None,
+    rules: Folder = None,
+) -> Iterator[Report]:
+    """As `extract_many`, but lazily: only a few batches of texts and reports are held at once."""
+    load(language, rules)
     if isinstance(texts, str):
         raise ReportError("expected several reports but got one string; put it in a list")
+    batches, built = _batches(texts, contexts), matcher(terms)
     if executor is None:
-        return [report for batch in _batches(texts) for report in _extract_batch(batch, language)]
-    # Every text is checked before any is sent, so that an error leaves no work running.
-    batches = list(_batches(texts))
-    futures = [executor.submit(_extract_batch, batch, language) for batch in batches]
-    return [report for future in futures for report in future.result()]
+        return (report for batch in batches for report in _read(batch, language, built, rules))
+    folder = None if rules is None else Path(rules).absolute()
+    return _share(executor, batches, language, built, folder)
 
 
-def assertion(text: str, start: int, end: int, language: str = "en") -> Assertion:
+def assertion(
+    text: str, start: int, end: int, language: str = "en", *, rules: Folder = None
+) -> Assertion:
     """Whether the report asserts, denies or doubts what `text[start:end]` names."""
-    rules.check_language(language)
+    book = load(language, rules)
     _check_text(text, "the report")
     if not 0 <= start < end <= len(text):
         raise ReportError(
             f"the span {start} to {end} is empty or outside a text of {len(text):,} characters"
         )
-    return scopes(language).assertion(text, start, end)
+    return scopes(book).assertion(text, start, end)
 
 
 def _check_text(text: object, name: str) -> None:
@@ -76,19 +136,78 @@ def _check_text(text: object, name: str) -> None:
         )
 
 
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
+def _batches(texts: Iterable[str], contexts: Contexts | None) -> Iterator[_Batch]:
+    remaining: Iterator[Any] = repeat(None) if contexts is None else iter(contexts)
+    batch: _Batch = []
     characters = 0
     for number, text in enumerate(texts, 1):
         _check_text(text, f"report {number}")
-        batch.append(text)
+        if (context := next(remaining, ...)) is ...:
+            raise ReportError("there are fewer contexts than reports; give one for each")
+        try:
+            batch.append((text, case_from(context)))
+        except ReportError as error:
+            raise ReportError(f"report {number}: {error}") from None
         characters += len(text)
-        if characters >= _BATCH_CHARACTERS:
+        if characters >= _BATCH_CHARACTERS or len(batch) >= _BATCH_REPORTS:
             yield batch
             batch, characters = [], 0
+    if contexts is not None and next(remaining, ...) is not ...:
+        raise ReportError("there are more contexts than reports; give one for each")
     if batch:
         yield batch
 
 
-def _extract_batch(texts: list[str], language: str) -> list[Report]:
-    return [extract(text, language) for text in texts]
+def _read(batch: _Batch, language: str, terms: Terms | None, folder: Folder) -> list[Report]:
+    nlp = _pipelines.get(language, folder)
+    reports = []
+    for text, case in batch:
+        doc = nlp.make_doc(text)
+        sheet = sheet_of(doc)
+        sheet.case, sheet.terms = case, terms
+        reports.append(nlp(doc)._.report)
+    return reports
+
+
+def _share(
+    executor: Executor,
+    batches: Iterator[_Batch],
+    language: str,
+    terms: Terms | None,
+    folder: Folder,
+) -> Iterator[Report]:
+    """A matcher can be tens of megabytes, so it is sent only after a worker says it lacks it."""
+    digest, payload = terms.packed if terms else (None, None)
+    waiting: deque[tuple[_Batch, Future[list[Report] | None]]] = deque()
+
+    def oldest() -> list[Report]:
+        batch, future = waiting.popleft()
+        reports = future.result()
+        if reports is None:
+            reports = executor.submit(_work, batch, language, folder, digest, payload).result()
+        return reports or []
+
+    try:
+        for number, batch in enumerate(batches):
+            # The first batches go one to each worker, which cannot have the matcher yet.
+            sent = payload if number < (os.cpu_count() or 1) else None
+            waiting.append((batch, executor.submit(_work, batch, language, folder, digest, sent)))
+            if len(waiting) >= _BATCHES_IN_FLIGHT:
+                yield from oldest()
+        while waiting:
+            yield from oldest()
+    finally:
+        for _, future in waiting:
+            future.cancel()
+
+
+def _work(
+    batch: _Batch, language: str, folder: Folder, digest: str | None, payload: bytes | None
+) -> list[Report] | None:
+    terms = None
+    if digest is not None and (terms := _received.get(digest)) is None:
+        if payload is None:
+            return None
+        _received.clear()
+        terms = _received[digest] = pickle.loads(payload)
+    return _read(batch, language, terms, folder)

@@ -5,7 +5,14 @@ from typing import Literal
 
 MAX_CHARACTERS = 1_000_000
 LANGUAGES = ("en", "it", "zh")
-KINDS = ("pT", "pN", "pM", "cT", "cN", "cM", "stage", "size_mm", "pirads")
+CATEGORIES = ("pT", "pN", "pM", "cT", "cN", "cM")
+# The keys of a report's answers. Findings also come as "term", "extent", "nodes" and "edition".
+KINDS = (
+    *CATEGORIES,
+    *("stage", "size_mm", "grade", "nodes_positive", "nodes_examined"),
+    *("er", "er_percent", "pr", "pr_percent", "her2_ihc", "her2_ish", "her2", "ki67", "subtype"),
+    *("gleason", "grade_group", "pirads", "histology", "site", "side", "margins", "lvi", "pni"),
+)
 
 Assertion = Literal["asserted", "negated", "uncertain"]
 Value = str | int | float
@@ -18,6 +25,7 @@ class Finding:
     `prefix` ("y", "r") and `suffixes` ("i+", "sn", "m") qualify a TNM category or a stage.
     `ignored` says why the mention is not about the tumour as it is now, such as "history" or
     "option". A finding that is ignored, negated or uncertain never becomes an answer.
+    `historical` and `relative` mark a term of the patient's past, or of a relative.
     """
 
     kind: str
@@ -31,16 +39,24 @@ class Finding:
     suffixes: tuple[str, ...] = ()
     section: str | None = None
     ignored: str | None = None
+    historical: bool = False
+    relative: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """The report's value for one kind, with the span of the finding that supports it."""
+    """The report's value for one kind, with the span of the finding that supports it.
+
+    A derived value has the span of its evidence. If a staging table gave it, `edition` is the
+    AJCC edition. `assumed` lists what was taken for granted, such as "M0".
+    """
 
     value: Value
     start: int
     end: int
     derived: bool = False
+    edition: int | None = None
+    assumed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,38 +5,19 @@ They look around a mention only through windows of fixed width, which keeps time
 """
 
 import re
-import unicodedata
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from functools import cache
 
+from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp.report import Finding, Value
+from nlp import rules
+from nlp.case import Case
+from nlp.characters import plain
+from nlp.report import Answer, Assertion, Finding, Value
+from nlp.terms import Terms
 
 Doc.set_extension("sheet", default=None, force=True)
-
-_NOT_PLAIN = re.compile(r"[^\n -~]")
-_LOOK_ALIKES = {
-    **dict.fromkeys("‐‑‒–—−\xad", "-"),
-    **dict.fromkeys("\f\v\x85\u2028\u2029", "\n"),
-    **dict.fromkeys("\t\r\u200b\ufeff", " "),
-    **dict.fromkeys("‘’", "'"),
-    "×": "x",
-}
-
-
-@cache
-def _plain_character(character: str) -> str:
-    if character in _LOOK_ALIKES:
-        return _LOOK_ALIKES[character]
-    parts = [c for c in unicodedata.normalize("NFKD", character) if not unicodedata.combining(c)]
-    return parts[0] if len(parts) == 1 and parts[0].isascii() else character
-
-
-def plain(text: str) -> str:
-    """The text without accents, full-width forms and odd spaces, with every offset kept."""
-    return _NOT_PLAIN.sub(lambda match: _plain_character(match[0]), text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +29,30 @@ class Section:
 
 @dataclass
 class Sheet:
+    """`plain`, `lower`, `joined` and `flow` are spellings of `text`, all with its offsets."""
+
     text: str
     sections: list[Section] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    answers: dict[str, Answer] = field(default_factory=dict)
+    conflicts: dict[str, tuple[Value, ...]] = field(default_factory=dict)
+    case: Case = field(default_factory=Case)
+    terms: Terms | None = None
 
     def __post_init__(self) -> None:
         self.plain = plain(self.text)
         self.lower = self.plain.lower()
+        # The same two without the breaks that end no sentence, once those have been found.
+        self.joined, self.flow = self.plain, self.lower
+
+    def around(self, start: int, end: int, before: int, after: int) -> tuple[str, str]:
+        return self.flow[max(0, start - before) : start], self.flow[end : end + after]
+
+    def found(self, kind: str) -> list[Finding]:
+        return [finding for finding in self.findings if finding.kind == kind]
+
+    def value(self, kind: str) -> Value | None:
+        return self.answers[kind].value if kind in self.answers else None
 
     def before(self, position: int, width: int) -> str:
         return self.lower[max(0, position - width) : position]
@@ -78,6 +76,9 @@ class Sheet:
         prefix: str = "",
         suffixes: tuple[str, ...] = (),
         ignored: str | None = None,
+        assertion: Assertion = "asserted",
+        historical: bool = False,
+        relative: bool = False,
     ) -> None:
         start, end = span
         self.findings.append(
@@ -87,14 +88,26 @@ class Sheet:
                 start=start,
                 end=end,
                 text=self.text[start:end],
-                assertion="asserted",
+                assertion=assertion,
                 rule=rule,
                 prefix=prefix,
                 suffixes=suffixes,
                 section=self.section_at(start),
                 ignored=ignored,
+                historical=historical,
+                relative=relative,
             )
         )
+
+
+def folder_of(nlp: Language) -> str | None:
+    """The site's folder of rules, which a pipeline names in `meta["oncochart_rules"]`."""
+    folder: str | None = nlp.meta.get("oncochart_rules")
+    return folder
+
+
+def rules_of(nlp: Language) -> rules.Rules:
+    return rules.load(str(nlp.lang), folder_of(nlp))
 
 
 def sheet_of(doc: Doc) -> Sheet:

@@ -1,35 +1,54 @@
 """Reduce a report's findings to one answer of each kind, or to none where they conflict."""
 
+from collections import Counter
+from collections.abc import Callable
+
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp.report import KINDS, Answer, Finding, Report, Value
+from nlp.report import KINDS, Answer, Finding, Value
 from nlp.sheet import sheet_of
 
 NAME = "oncochart_answers"
 
-Doc.set_extension("report", default=None, force=True)
-
 _UNKNOWN = ("TX", "NX", "MX")
-_SIZE_RULES = ("size.invasive", "size.labelled", "size.described")
+# Their components answer these themselves, from the findings taken together.
+_ANSWERED_EARLIER = ("site", "nodes_positive", "nodes_examined")
+# A finding yields to one of the same kind whose rule has a lower number.
+_RULE_RANKS = {
+    "size.labelled": 1,
+    "size.described": 2,
+    "grade.score": 1,
+    "grade.stated": 2,
+    "grade.code": 2,
+    "grade.differentiation": 3,
+    "gleason.sum": 1,
+    "gleason.core": 1,
+    "gleason.aside": 2,
+    "receptors.distant": 1,
+    "side.described": 1,
+    "histology.general": 1,
+    "histology.not_invasive": 2,
+    "histology.vague": 3,
+}
+# One involved margin, or one invaded vessel, decides for the whole case.
+_SEVERITY = ("absent", "negative", "close", "present", "positive")
 
 
-@Language.component(NAME, assigns=["doc._.report", "doc.spans"])
+@Language.component(NAME)
 def answers(doc: Doc) -> Doc:
-    findings = sorted(sheet_of(doc).findings, key=lambda finding: finding.start)
-    chosen: dict[str, Answer] = {}
-    conflicts: dict[str, tuple[Value, ...]] = {}
-    for kind in KINDS:
-        candidates = _candidates([finding for finding in findings if finding.kind == kind])
-        if not candidates:
+    sheet = sheet_of(doc)
+    by_kind: dict[str, list[Finding]] = {}
+    for finding in sorted(sheet.findings, key=lambda finding: finding.start):
+        if finding.kind in KINDS and finding.kind not in _ANSWERED_EARLIER:
+            by_kind.setdefault(finding.kind, []).append(finding)
+    for kind, findings in by_kind.items():
+        if not (candidates := _candidates(findings)):
             continue
-        if best := (_highest if kind == "pirads" else _most_specific)(candidates):
-            chosen[kind] = Answer(best.value, best.start, best.end)
+        if best := _CHOICES.get(kind, _most_specific)(candidates):
+            sheet.answers[kind] = Answer(best.value, best.start, best.end)
         else:
-            conflicts[kind] = tuple(dict.fromkeys(finding.value for finding in candidates))
-    doc._.report = Report(tuple(findings), chosen, conflicts)
-    spans = (doc.char_span(f.start, f.end, f.kind, alignment_mode="expand") for f in findings)
-    doc.spans["findings"] = [span for span in spans if span is not None]
+            sheet.conflicts[kind] = tuple(dict.fromkeys(finding.value for finding in candidates))
     return doc
 
 
@@ -48,19 +67,52 @@ def _candidates(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in usable if _rank(finding) == best]
 
 
-def _rank(finding: Finding) -> tuple[bool, bool, int]:
+def _rank(finding: Finding) -> tuple[bool, bool, bool, int]:
     """A correction comes first. For a size, the microscope beats the ruler, and a label prose."""
     is_size = finding.kind == "size_mm"
     return (
         finding.section != "amendment",
+        finding.section == "history",
         is_size and finding.section == "gross" and finding.rule == "size.described",
-        _SIZE_RULES.index(finding.rule) if is_size else 0,
+        _RULE_RANKS.get(finding.rule, 0),
     )
 
 
 def _highest(scores: list[Finding]) -> Finding | None:
     best = max(scores, key=lambda score: (score.value, score.ignored is None))
     return None if best.ignored else best
+
+
+def _worst(findings: list[Finding]) -> Finding:
+    return max(findings, key=lambda finding: _SEVERITY.index(str(finding.value)))
+
+
+def _commonest(findings: list[Finding]) -> Finding | None:
+    """The value that is named more often than any other."""
+    (value, most), *rest = Counter(finding.value for finding in findings).most_common(2)
+    if rest and rest[0][1] == most:
+        return None
+    return next(finding for finding in findings if finding.value == value)
+
+
+def _dominant_side(findings: list[Finding]) -> Finding | None:
+    best = _commonest(findings)
+    agreeing = sum(best is not None and finding.value == best.value for finding in findings)
+    return best if agreeing >= 0.8 * len(findings) else None
+
+
+def _gleason(findings: list[Finding]) -> Finding:
+    """The case's score is the one that is repeated. Of cores scored once each, the worst counts."""
+
+    def severity(finding: Finding) -> tuple[int, int]:
+        primary, secondary = map(int, str(finding.value).split("+"))
+        return primary + secondary, primary
+
+    # Many cores of a low score do not outvote one of a high score.
+    if any(finding.rule == "gleason.core" for finding in findings):
+        return max(findings, key=severity)
+    times = Counter(finding.value for finding in findings)
+    return max(findings, key=lambda finding: (times[finding.value], severity(finding)))
 
 
 def _most_specific(findings: list[Finding]) -> Finding | None:
@@ -73,3 +125,12 @@ def _includes(general: Value, specific: Value) -> bool:
     if isinstance(general, str) and isinstance(specific, str) and specific.startswith(general):
         return not specific[len(general) :].startswith(("I", "V"))
     return general == specific
+
+
+_CHOICES: dict[str, Callable[[list[Finding]], Finding | None]] = {
+    **dict.fromkeys(("pirads", "grade_group"), _highest),
+    **dict.fromkeys(("margins", "lvi", "pni"), _worst),
+    "gleason": _gleason,
+    "histology": _commonest,
+    "side": _dominant_side,
+}

@@ -6,12 +6,12 @@ from dataclasses import replace
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp import rules
-from nlp.report import Assertion, Finding
-from nlp.sheet import Sheet, after_last, sheet_of
+from nlp.report import CATEGORIES, Assertion, Finding
+from nlp.sheet import Sheet, after_last, rules_of, sheet_of
 
 NAME = "oncochart_context"
 
+_JUDGED = (*CATEGORIES, "stage", "size_mm", "pirads", "gleason", "grade_group", "grade")
 _CLOSED_BRACKETS = re.compile(r"\([^()]*\)")
 # These say that nothing was found, so "pM0: not identified" repeats the value.
 _NOTHING_FOUND = ("T0", "N0", "M0", "TX", "NX", "MX", 1, 2)
@@ -26,7 +26,7 @@ class Context:
     """
 
     def __init__(self, nlp: Language, name: str) -> None:
-        book = rules.load(str(nlp.lang))
+        book = rules_of(nlp)
 
         def touching_before(name: str) -> re.Pattern[str]:
             return book.cue(f"context.{name}", rf"(?: |{book.words('context.filler')})*+\Z")
@@ -50,8 +50,9 @@ class Context:
 
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)
-        judged: list[Finding] = []
-        for chain in _chains(sorted(sheet.findings, key=lambda finding: finding.start)):
+        judged = [finding for finding in sheet.findings if finding.kind not in _JUDGED]
+        stated = (finding for finding in sheet.findings if finding.kind in _JUDGED)
+        for chain in _chains(sorted(stated, key=lambda finding: finding.start)):
             judged += self._judge(sheet, chain)
         sheet.findings = judged
         return doc

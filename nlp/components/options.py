@@ -8,14 +8,14 @@ from dataclasses import replace
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp import rules
-from nlp.report import Finding
-from nlp.sheet import Sheet, sheet_of
+from nlp.report import CATEGORIES, Finding
+from nlp.sheet import Sheet, rules_of, sheet_of
 
 NAME = "oncochart_options"
 
 # The longest definition that may stand between two options of one list.
 _LONGEST_DEFINITION = 400
+_WORDED = ("grade", "histology", "margins", "lvi", "pni", "side", "extent")
 
 
 @Language.factory(NAME)
@@ -23,7 +23,7 @@ class Options:
     """Sets `ignored` to "option" in a checklist, and to "legend" in a key to PI-RADS."""
 
     def __init__(self, nlp: Language, name: str) -> None:
-        book = rules.load(str(nlp.lang))
+        book = rules_of(nlp)
         self._ticked = re.compile(book.form("layout.ticked") + r"[\s._]*\Z")
         self._unticked = re.compile(book.form("layout.unticked") + r" *\Z")
         self._definition = re.compile(r"[分类级]?[\s:=,(-]*+" + book.words("pirads.definition"))
@@ -34,10 +34,15 @@ class Options:
         by_kind: dict[str, list[Finding]] = defaultdict(list)
         for finding in sorted(sheet.findings, key=lambda finding: finding.start):
             by_kind[finding.kind].append(finding)
-        by_kind.pop("size_mm", None)
         reasons = dict.fromkeys(self._legends(sheet, by_kind["pirads"]), "legend")
-        for findings in by_kind.values():
-            reasons |= dict.fromkeys(self._unchosen(sheet, findings), "option")
+        for kind in (*CATEGORIES, "stage", "pirads"):
+            reasons |= dict.fromkeys(self._unchosen(sheet, by_kind[kind]), "option")
+        for finding in sheet.findings:
+            # Raw OCR also draws blanks before numbers, so only words count as unticked.
+            if finding.kind in _WORDED and self._unticked.search(sheet.before(finding.start, 10)):
+                reasons[finding] = "option"
+        if not reasons:
+            return doc
         sheet.findings = [
             replace(finding, ignored=reasons[finding]) if finding in reasons else finding
             for finding in sheet.findings

@@ -5,8 +5,7 @@ import re
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp import rules
-from nlp.sheet import Sheet, sheet_of
+from nlp.sheet import Sheet, rules_of, sheet_of
 
 NAME = "oncochart_pirads"
 
@@ -18,7 +17,7 @@ class Pirads:
     """Adds a finding of the kind `pirads` for each score, so one for each lesion."""
 
     def __init__(self, nlp: Language, name: str) -> None:
-        book = rules.load(str(nlp.lang))
+        book = rules_of(nlp)
         score = f"(?P<score>{book.form('pirads.score')}){book.form('pirads.end')}"
         filler = (
             rf"(?:{book.form('pirads.version')}|{book.words('pirads.filler')}"

@@ -5,8 +5,7 @@ import re
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp import rules
-from nlp.sheet import Section, sheet_of
+from nlp.sheet import Section, rules_of, sheet_of
 
 NAME = "oncochart_sections"
 
@@ -22,7 +21,7 @@ class Sections:
     """Sets the sheet's sections. Each runs from its heading to the next."""
 
     def __init__(self, nlp: Language, name: str) -> None:
-        book = rules.load(str(nlp.lang))
+        book = rules_of(nlp)
         names = "|".join(
             f"(?P<{key}>{book.words(f'sections.{key}')})" for key in book.keys("sections")
         )
@@ -35,7 +34,7 @@ class Sections:
         for index, heading in enumerate(headings, 1):
             name, start = str(heading.lastgroup), heading.end() - 1
             end = headings[index].start() if index < len(headings) else len(sheet.text)
-            if name == "history":
+            if name in ("history", "family"):
                 end = start + _history_length(sheet.plain[start : min(end, start + _HISTORY_WIDTH)])
             sheet.sections.append(Section(name, start, end))
         return doc

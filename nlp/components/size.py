@@ -9,8 +9,7 @@ import re
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp import rules
-from nlp.sheet import Sheet, after_last, sheet_of
+from nlp.sheet import Sheet, after_last, rules_of, sheet_of
 
 NAME = "oncochart_size"
 
@@ -52,7 +51,7 @@ class Size:
     """Adds findings of the kind `size_mm`."""
 
     def __init__(self, nlp: Language, name: str) -> None:
-        book = rules.load(str(nlp.lang))
+        book = rules_of(nlp)
         self._label = re.compile(
             f"(?:(?P<invasive>{book.words('size.invasive_label')})|{book.words('size.label')})"
             rf"(?:{book.words('size.filler')}|[cm]m(?![a-z])|[\s:=,;()~-]|\.(?!\d))*+\Z"
@@ -61,6 +60,11 @@ class Size:
         self._subject = book.cue("size.subject")
         self._subject_after = re.compile(
             rf"(?:[ ,-]|{book.words('size.adjective')})*+{book.words('size.subject')}"
+        )
+        self._mass = re.compile(book.words("size.mass", "size.subject"))
+        self._mass_after = re.compile(
+            rf"(?:[ ,-]++(?!{book.words('size.not_adjective')})[a-z]++){{0,6}}?[ ,-]++"
+            + book.words("size.mass", "size.subject")
         )
         self._other_subject = book.cue("size.other_subject")
         self._other_measure = book.cue("size.other_measure")
@@ -81,8 +85,31 @@ class Size:
             lead = sheet.before(match.start(), 130)
             if rule := self._labelled(lead) or self._described(lead, sheet.after(match.end(), 70)):
                 read_to = self._add(sheet, match, rule)
+            elif (
+                self._is_of_mass(sheet, match)
+                and 0 < (size := millimetres(match[0])) <= _LARGEST_PLAUSIBLE_MM
+            ):
+                sheet.add("size_mm", size, match.span(), "size.mass", ignored="mass")
         self._read_units_in_labels(sheet)
         return doc
+
+    def _is_of_mass(self, sheet: Sheet, match: re.Match[str]) -> bool:
+        """Whether it measures a mass or a lesion, which the text does not call the tumour."""
+        lead, tail = sheet.around(*match.span(), 130, 70)
+        after = self._mass_after.match(tail)
+        if not (after or self._link.search(lead[-20:])) or _BROKEN_NUMBER.search(lead[-8:]):
+            return False
+        clause = after_last(self._clause_end, lead)
+        if after:
+            return not self._other_subject.search(clause[-25:] + " " + tail[: after.end() + 8])
+        if not self._mass.search(clause):
+            return False
+        gap = after_last(self._mass, clause)
+        return not (
+            self._other_subject.search(clause[-len(gap) - 30 :])
+            or self._other_measure.search(gap)
+            or _MEASUREMENT.search(gap)
+        )
 
     def _labelled(self, lead: str) -> str | None:
         label = self._label_word.search(lead) and self._label.search(lead)

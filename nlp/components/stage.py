@@ -5,8 +5,7 @@ import re
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp import rules
-from nlp.sheet import after_last, sheet_of
+from nlp.sheet import after_last, rules_of, sheet_of
 
 NAME = "oncochart_stage"
 
@@ -18,7 +17,7 @@ class Stage:
     """Adds findings of the kind `stage`. Other staging systems are left out."""
 
     def __init__(self, nlp: Language, name: str) -> None:
-        book = rules.load(str(nlp.lang))
+        book = rules_of(nlp)
         self._stage = re.compile(
             rf"{book.form('stage.name')}(?:{book.words('stage.filler')}|[\s:=.,()/-]){{0,24}}?"
             f"(?<![a-z])(?P<prefix>y?[pc]?)(?P<group>{book.form('stage.group')})"

@@ -11,8 +11,7 @@ from functools import cache
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp import rules
-from nlp.sheet import Sheet, after_last, sheet_of
+from nlp.sheet import Sheet, after_last, rules_of, sheet_of
 
 NAME = "oncochart_tnm"
 
@@ -26,7 +25,7 @@ class Tnm:
     """Adds findings of the kinds pT, pN, pM, cT, cN and cM."""
 
     def __init__(self, nlp: Language, name: str) -> None:
-        book = rules.load(str(nlp.lang))
+        book = rules_of(nlp)
         prefix = f"(?P<prefix>{book.form('tnm.prefix')})?"
         values = "|".join(
             f"(?<=[{axis}{axis.lower()}]){book.form('tnm.gap')}(?i:{book.form(f'tnm.{axis}')})"

@@ -1,50 +1,112 @@
 """The rule files, and how they become regular expressions.
 
-A language's rules are `common.toml` plus its own file. Each rule is a list of alternatives,
-and lists of the same name are joined. `common.toml` describes the notation.
+A language's rules are `common.toml`, its own file and its folder of further files, then the same
+in a site's folder. Each rule is a list of alternatives, and lists of the same name are joined.
+`common.toml` describes the notation.
 """
 
 import hashlib
+import os
 import re
 import tomllib
-from functools import cache
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from nlp.errors import ReportError
 from nlp.report import LANGUAGES
 
-_FOLDER = Path(__file__).parent
+BUILT_IN = Path(__file__).parent
+Folder = str | os.PathLike[str] | None
+Stamp = tuple[tuple[str, int, int], ...]
 
 # Unlike \b, this also holds between a Latin letter and a digit or a Chinese character.
 _WORD_EDGE = r"(?!(?<=[a-z])[a-z])"
 _SPACE_OUTSIDE_CLASS = re.compile(r"(\\.|\[(?:\\.|[^\]])*\])| ")
+# The keys of these tables are values to be found, so a site may add its own.
+_OPEN_TABLES = {"sections", "site", "site_hint", "site_family", "histology", "extent", "invaded"}
 
 
 class Rules:
     """The rules of one language, by dotted name, such as `size.label`."""
 
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, folder: Folder = None) -> None:
         self._lists: dict[str, list[str]] = {}
-        for name in ("common", language):
-            tables = tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
-            for table, lists in tables.items():
-                for key, entries in lists.items():
-                    self._lists.setdefault(f"{table}.{key}", []).extend(entries)
+        for path in _files(BUILT_IN, language):
+            for name, entries in _lists_in(path):
+                self._lists.setdefault(name, []).extend(entries)
+        if folder is not None:
+            self._extend(Path(folder), language)
+
+    def _extend(self, folder: Path, language: str) -> None:
+        known = {name for path in _files(BUILT_IN, "en") for name, _ in _lists_in(path)}
+        known |= set(self._lists)
+        for path in _files(folder, language):
+            for name, entries in _lists_in(path):
+                if name not in known and name.split(".")[0] not in _OPEN_TABLES:
+                    raise ReportError(f"{path}: there is no rule named {name}")
+                for entry in entries:
+                    _check_pattern(entry, f"{path}: {name}")
+                # Of alternatives that start together the first wins, so the site's go first.
+                joined = entries + self._lists.pop(name, [])
+                self._lists = {name: joined, **self._lists}
 
     def keys(self, table: str) -> list[str]:
-        return [name.split(".")[1] for name in self._lists if name.startswith(f"{table}.")]
+        return [name.split(".", 1)[1] for name in self._lists if name.startswith(f"{table}.")]
 
-    def form(self, name: str) -> str:
+    def entries(self, name: str) -> list[str]:
+        return self._lists.get(name, [])
+
+    def form(self, *names: str) -> str:
         """The alternatives exactly as written. A rule that a language lacks matches nothing."""
-        return f"(?:{'|'.join(self._lists.get(name) or ['(?!)'])})"
+        return f"(?:{'|'.join(e for name in names for e in self.entries(name)) or '(?!)'})"
 
-    def words(self, name: str) -> str:
-        """The alternatives as whole words, where a space is any gap, OCR's ". " included."""
-        spaced = _SPACE_OUTSIDE_CLASS.sub(lambda m: m[1] or r"(?:\.?\s++)", self.form(name))
-        return f"(?:{_WORD_EDGE}{spaced}{_WORD_EDGE})"
+    @staticmethod
+    def with_gaps(pattern: str) -> str:
+        """The pattern, where a space is any gap, OCR's ". " included."""
+        return _SPACE_OUTSIDE_CLASS.sub(lambda m: m[1] or r"(?:\.?\s++)", pattern)
+
+    def words(self, *names: str) -> str:
+        """The alternatives as whole words, with gaps."""
+        return f"(?:{_WORD_EDGE}{self.with_gaps(self.form(*names))}{_WORD_EDGE})"
 
     def cue(self, name: str, then: str = "") -> re.Pattern[str]:
         return re.compile(self.words(name) + then)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise ReportError(f"{path} cannot be read as TOML: {error}") from None
+
+
+def _files(folder: Path, language: str) -> Iterator[Path]:
+    for name in ("common", language):
+        if (folder / f"{name}.toml").exists():
+            yield folder / f"{name}.toml"
+        yield from sorted((folder / name).glob("*.toml"))
+
+
+def _lists_in(path: Path) -> Iterator[tuple[str, list[str]]]:
+    for table, lists in read_toml(path).items():
+        if not isinstance(lists, dict):
+            raise ReportError(f"{path}: {table} must stand under a heading, such as [size]")
+        for key, entries in lists.items():
+            if not isinstance(entries, list) or not all(isinstance(e, str) for e in entries):
+                raise ReportError(f"{path}: {table}.{key} must be a list of strings")
+            yield f"{table}.{key}", entries
+
+
+def _check_pattern(entry: str, where: str) -> None:
+    try:
+        re.compile(entry)
+        pattern = re.compile(f"(?:{entry})")
+    except re.error as error:
+        raise ReportError(f"{where}: {entry!r} is no regular expression: {error.msg}") from None
+    if pattern.groupindex or pattern.fullmatch(""):
+        raise ReportError(f"{where}: {entry!r} must match some text, and have no named group")
 
 
 def check_language(language: str) -> None:
@@ -52,16 +114,49 @@ def check_language(language: str) -> None:
         raise ReportError(f"unknown language {language!r}; use one of {', '.join(LANGUAGES)}")
 
 
-@cache
-def load(language: str) -> Rules:
+def _site_files(folder: Folder) -> list[Path]:
+    if folder is None:
+        return []
+    root = Path(folder)
+    if not root.is_dir():
+        raise ReportError(f"the folder of rules {root} does not exist")
+    found = sorted([*root.glob("*.toml"), *root.glob("*/*.toml")])
+    for path in found:
+        if path.relative_to(root).parts[0].removesuffix(".toml") not in (
+            *LANGUAGES,
+            "common",
+            "staging",
+        ):
+            raise ReportError(
+                f"{path} would never be read; name it common.toml or after a language "
+                f"({', '.join(LANGUAGES)}), or put a staging table in staging/"
+            )
+    return [path for path in found if path.is_file()]
+
+
+def stamp(folder: Folder) -> Stamp:
+    """Changes when a site edits its rules, so that nothing built from the old ones is reused."""
+    stats = ((path, path.stat()) for path in _site_files(folder))
+    return tuple((str(path.absolute()), s.st_mtime_ns, s.st_size) for path, s in stats)
+
+
+def load(language: str, folder: Folder = None) -> Rules:
     check_language(language)
-    return Rules(language)
+    return _load(language, None if folder is None else os.fspath(folder), stamp(folder))
 
 
-def fingerprint(package: Path = _FOLDER.parent) -> str:
-    """A digest of the rules and the code, to tell when stored findings are out of date."""
+@lru_cache(maxsize=16)
+def _load(language: str, folder: str | None, _: Stamp) -> Rules:
+    return Rules(language, folder)
+
+
+def fingerprint(rules: Folder = None) -> str:
+    """A digest of the code, the rules and a site's own, to tell when findings are out of date."""
+    package = BUILT_IN.parent
+    own = sorted([*package.rglob("*.py"), *package.rglob("*.toml")])
     digest = hashlib.sha256()
-    for path in sorted([*package.rglob("*.py"), *package.rglob("*.toml")]):
-        digest.update(path.relative_to(package).as_posix().encode())
-        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    for root, paths in ((package, own), (Path(rules or ""), _site_files(rules))):
+        for path in paths:
+            digest.update(path.relative_to(root).as_posix().encode())
+            digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:16]

@@ -1,6 +1,13 @@
 import pytest
 
 from nlp.reading import extract
+from nlp.report import CATEGORIES
+
+
+def stated_categories(text):
+    answers = extract(text).answers.items()
+    return {k: a.value for k, a in answers if k in (*CATEGORIES, "stage") and not a.derived}
+
 
 STATED = [
     ("pT1c pN0 cM0", {"pT": "T1c", "pN": "N0", "cM": "M0"}),
@@ -60,12 +67,12 @@ NOT_A_STAGE = [
 
 @pytest.mark.parametrize(("text", "summary"), STATED)
 def test_stated_categories(text, summary):
-    assert extract(text).summary == summary
+    assert stated_categories(text) == summary
 
 
 @pytest.mark.parametrize("text", NOT_A_STAGE)
 def test_look_alikes_give_no_answer(text):
-    assert extract(text).summary == {}
+    assert stated_categories(text) == {}
 
 
 def test_prefixes_and_suffixes_are_attributes():

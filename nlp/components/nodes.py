@@ -1,0 +1,239 @@
+"""Count the lymph nodes examined and those with tumour."""
+
+import re
+from collections.abc import Iterator
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from nlp.counts import Count, total
+from nlp.lexicon import Hit, Lexicon
+from nlp.negation import scopes
+from nlp.report import Answer
+from nlp.sheet import Sheet, after_last, before_first, rules_of, sheet_of
+
+NAME = "oncochart_nodes"
+
+_MOST_NODES = 150
+_RATIO = re.compile(r"/(?<=[\do ]/) ?(\d{1,3})(?![\d/%]|[.,]\d)")
+_NUMERATOR = re.compile(r"(?<![\w/.-])(\d{1,2}|o) ?\Z")
+# Two wordings of one count ("two of nine nodes (2/9)") are this close.
+_SAME_STATEMENT = 90
+
+
+@Language.factory(NAME)
+class Nodes:
+    """Answers `nodes_positive` and `nodes_examined`, with findings for each part's count.
+
+    A verdict without a count is a finding of the kind `nodes`, "positive" or "negative".
+    """
+
+    def __init__(self, nlp: Language, name: str) -> None:
+        book = rules_of(nlp)
+
+        def words(name: str) -> str:
+            return book.words(f"nodes.{name}")
+
+        self._cues = Lexicon(book, "nodes.examined_label", "nodes.positive_label", "nodes.word")
+        self._word = re.compile(words("word"))
+        self._values = {
+            word: int(n) for n in book.keys("number") for word in book.entries(f"number.{n}")
+        }
+        word = "|".join(sorted(self._values, key=len, reverse=True)) or "(?!)"
+        number = rf"(?<![\w/#.-])(?:\d{{1,3}}|(?:{word})(?:[ -](?:{word}))?)(?![\w/%]|[.,]\d)"
+        echo = r"(?: ?\(\d{1,3}\))?"
+        self._counted = re.compile(
+            rf"(?:(?P<part>{number}){echo}(?: \([^()]{{1,25}}\))?(?:[ ]++[a-z]++)??[ ]++{words('of')}[ ]++)?"
+            rf"\(?(?P<all>{number})\)?{echo}(?:[ ,]++(?!{words('not_adjective')})[a-z-]++){{0,5}}?[ ]*+\Z"
+        )
+        self._count_after = re.compile(
+            rf"[^\d.;]{{0,40}}?(?P<part>{number}){echo} {words('of')} (?P<all>{number})"
+        )
+        self._of_which = re.compile(
+            rf"[ a-z]{{0,25}}?[ ,]++(?:{words('of_which')} )?(?P<part>{number}){echo} "
+            rf"(?:{words('of_which')}|(?=.{{0,15}}{words('positive')}))"
+        )
+        self._field = re.compile(rf"[ :=.]*+(?P<all>{number}|o\b)")
+        self._not_ratio = re.compile(words("not_ratio") + r"[^\d.;]{0,14}\Z")
+        self._not_ratio_after = re.compile(r"[ )]*+" + words("not_ratio_after"))
+        self._not_count = re.compile(words("not_count") + r"[ #]*\Z")
+        self._all_clear = re.compile(
+            rf"[ a-z,]{{0,30}}?{words('word')}[ ,]*+{words('clear_after')}"
+        )
+        self._negative, self._positive = (
+            re.compile(words("negative")),
+            re.compile(words("positive")),
+        )
+        self._unsure = re.compile(words("unsure"))
+        self._isolated = re.compile(words("isolated_cells"))
+        self._category = re.compile(r"n[0-3o][a-c]?(?: ?\(sn\))?[ ,(]*\Z")
+        self._clause_end = re.compile(book.form("layout.clause_end") + r"|\n")
+        self._heading_end = re.compile(r"[.\n][\s.*-]{1,8}+")
+        self._scopes = scopes(book)
+
+    def __call__(self, doc: Doc) -> Doc:
+        sheet = sheet_of(doc)
+        cues = list(self._cues.find(sheet.flow))
+        counts = [*self._ratios(sheet), *self._fields(sheet, cues)]
+        covered = {place for count in counts for place in _cells(count.start, count.end)}
+        for cue in cues:
+            if cue.key == "word" and (count := self._prose(sheet, cue, covered)):
+                counts.append(count)
+        counts = list(_distinct(sorted(counts, key=lambda count: count.start)))
+        current = []
+        for count in counts:
+            past = "history" if sheet.section_at(count.start) == "history" else None
+            span, rule = (count.start, count.end), f"nodes.{count.form}"
+            sheet.add("nodes_positive", count.positive, span, rule, ignored=past)
+            if count.examined is not None:
+                sheet.add("nodes_examined", count.examined, span, rule, ignored=past)
+            if not past:
+                current.append(count)
+        self._answer(sheet, current)
+        return doc
+
+    def _answer(self, sheet: Sheet, counts: list[Count]) -> None:
+        verdicts = [f for f in sheet.found("nodes") if not f.ignored]
+        involved = [f for f in verdicts if f.value == "positive"]
+        if not counts:
+            if verdicts and not involved:
+                sheet.answers["nodes_positive"] = Answer(0, verdicts[0].start, verdicts[0].end)
+            return
+        whole = total(counts)
+        if whole.positive == 0 and involved:
+            return  # Some node has tumour, and the text does not count it.
+        if whole.examined != 0:
+            sheet.answers["nodes_positive"] = Answer(whole.positive, whole.start, whole.end)
+        if whole.examined is not None:
+            sheet.answers["nodes_examined"] = Answer(whole.examined, whole.start, whole.end)
+
+    def _number(self, written: str) -> int:
+        if written.isdigit():
+            return int(written)
+        return sum(self._values.get(word, 0) for word in re.split("[ -]", written))
+
+    def _ratios(self, sheet: Sheet) -> Iterator[Count]:
+        last = -1000
+        for slash in _RATIO.finditer(sheet.flow):
+            lead, tail = sheet.around(*slash.span(), 170, 60)
+            top = _NUMERATOR.search(lead, max(0, len(lead) - 4))
+            if top is None:
+                continue
+            positive, examined = self._number(top[1]), int(slash[1])
+            lead, start = lead[: top.start()], slash.start() - len(top[0])
+            if not positive <= examined <= _MOST_NODES or not examined or slash[1][0] == "0":
+                continue
+            if self._not_ratio.search(lead[-30:]) or self._not_ratio_after.match(tail):
+                continue
+            staged = self._category.search(lead[-14:])
+            bracketed = lead.endswith("(") and tail.startswith(")")
+            near = lead if bracketed or not positive else lead[-50:]
+            continues = start - last < (120 if bracketed else 50)
+            if staged or continues or self._word.search(near + " " + tail[:30]):
+                if positive == examined and self._all_clear.match(tail):
+                    positive = 0
+                if self._isolated.search(lead[-70:]):
+                    positive = 0
+                last = slash.end()
+                yield Count(positive, examined, start, last, "staged" if staged else "ratio")
+
+    def _fields(self, sheet: Sheet, cues: list[Hit]) -> Iterator[Count]:
+        """A form gives the two numbers in neighbouring fields, in either order."""
+        fields = []
+        for cue in cues:
+            lead, tail = sheet.around(cue.start, cue.end, 200, 20)
+            if cue.key != "word" and (match := self._field.match(tail)):
+                named = self._word.search(lead + sheet.flow[cue.start : cue.end])
+                if named and not self._count_after.match(tail):
+                    fields.append(
+                        (cue._replace(end=cue.end + match.end()), self._number(match["all"]))
+                    )
+        index = 0
+        while index < len(fields):
+            (cue, number), rest = fields[index], fields[index + 1 : index + 2]
+            index += 1
+            if rest and rest[0][0].key != cue.key and rest[0][0].start - cue.end < 160:
+                index += 1
+                other, second = rest[0]
+                positive, examined = (
+                    (number, second) if cue.key == "positive_label" else (second, number)
+                )
+                if positive <= examined <= _MOST_NODES:
+                    yield Count(positive, examined, cue.start, other.end, "fields")
+            elif cue.key == "positive_label" and number <= _MOST_NODES:
+                yield Count(number, None, cue.start, cue.end, "fields")
+
+    def _prose(self, sheet: Sheet, cue: Hit, covered: set[int]) -> Count | None:
+        lead, tail = sheet.around(cue.start, cue.end, 110, 130)
+        lead = after_last(self._clause_end, lead)
+        tail = before_first(self._word, before_first(self._clause_end, tail))
+        if not covered.isdisjoint(_cells(cue.start, cue.end + len(tail))):
+            return None
+        verdict = self._verdict(sheet, cue, lead, tail)
+        if verdict is None and (rest := self._heading_end.match(sheet.flow, cue.end + len(tail))):
+            # A part named for its node has its diagnosis next: "Node, level 7: - Benign."
+            diagnosis = before_first(self._clause_end, sheet.flow[rest.end() : rest.end() + 90])
+            if tail.startswith(",") and not self._word.search(diagnosis):
+                verdict = self._verdict(sheet, cue, "", tail + rest[0] + diagnosis)
+        if verdict is None:
+            return None
+        match = self._counted.search(lead[-70:])
+        start, end = cue.start, cue.end
+        if match and not self._not_count.search(lead[: len(lead) - len(match[0])][-15:]):
+            start -= len(match[0])
+        elif match := self._count_after.match(tail):
+            end += match.end()
+        if match and 0 < (examined := self._number(match["all"])) <= _MOST_NODES:
+            part = self._number(match["part"]) if match["part"] else None
+            if part is None and (which := self._of_which.match(tail)):
+                part, end = self._number(which["part"]), cue.end + which.end()
+            if verdict == "negative":
+                return Count(0, examined, start, end, "prose")
+            if part is None:
+                return Count(examined, None, start, end, "prose")
+            if part <= examined:
+                return Count(part, examined, start, end, "prose")
+        section = sheet.section_at(cue.start)
+        ignored = section if section == "history" else None
+        sheet.add("nodes", verdict, (cue.start, cue.end), "nodes.verdict", ignored=ignored)
+        return None
+
+    def _verdict(self, sheet: Sheet, cue: Hit, lead: str, tail: str) -> str | None:
+        clause = lead + sheet.flow[cue.start : cue.end] + tail
+        positive, negative = self._positive.search(clause), self._negative.search(clause)
+        if not (positive or negative) or self._unsure.search(clause):
+            return None
+        if self._isolated.search(clause):
+            return "negative"
+        if positive:
+            start = cue.start - len(lead) + positive.start()
+            assertion = self._scopes.assertion(sheet.joined, start, start + len(positive[0]))
+            if assertion == "uncertain":
+                return None
+            if assertion == "asserted" and not (negative and negative.start() <= positive.start()):
+                return "positive"
+        return "negative"
+
+
+def _cells(start: int, end: int) -> range:
+    """The text in cells of eight characters, so that overlap is found without a search."""
+    return range(start // 8, end // 8 + 1)
+
+
+def _is_echo(count: Count, last: Count) -> bool:
+    """Two parts may each hold one clear node, but seldom the same larger count so close."""
+    return count.start - last.end < 70 and (count.examined or 0) > (1 if count.positive else 5)
+
+
+def _distinct(counts: list[Count]) -> Iterator[Count]:
+    last = None
+    for count in counts:
+        if not (
+            last
+            and count.start - last.end < _SAME_STATEMENT
+            and (count.form != last.form or _is_echo(count, last))
+            and count.positive == last.positive
+            and (count.examined == last.examined or None in (count.examined, last.examined))
+        ):
+            yield count
+            last = count

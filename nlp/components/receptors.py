@@ -1,0 +1,168 @@
+"""Read ER, PR, HER2 and Ki-67.
+
+Markers named together ("ER and PR") share a result. It stands just before them ("negative for"),
+or is the first one after them and before the next marker.
+"""
+
+import re
+from collections.abc import Iterator
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from nlp.lexicon import Hit, Lexicon
+from nlp.report import Value
+from nlp.sheet import Sheet, before_first, rules_of, sheet_of
+
+NAME = "oncochart_receptors"
+
+_STATUSES = ("equivocal", "negative", "positive")
+_REACH = 200
+# A result further than this from its marker may be from a description of the assay.
+_NEAR = 60
+_BY_SCORE = {"0": "negative", "o": "negative", "1": "negative", "2": "equivocal", "3": "positive"}
+_SIGN = re.compile(r" ?(?:\(([+-])\)|(\+)(?![\d+])|(-)(?=[,;/)]|\.?\s*\Z|\.\s))")
+_PLUSES = re.compile(r"[ :(]*+(\+{2,3})")
+
+
+@Language.factory(NAME)
+class Receptors:
+    """Adds findings of er, pr, er_percent, pr_percent, her2_ihc, her2_ish and ki67."""
+
+    def __init__(self, nlp: Language, name: str) -> None:
+        book = rules_of(nlp)
+
+        def words(name: str) -> str:
+            return book.words(f"receptors.{name}")
+
+        self._markers = Lexicon(book, "marker")
+        self._joint = re.compile(rf"(?:[ ,/&]|{words('joint')})*+")
+        before = "|".join(f"(?P<{s}>{words(s + '_before')})" for s in _STATUSES)
+        self._before = re.compile(rf"(?:{before})(?:[ .:]|{words('filler')})*+\Z")
+        self._status = re.compile("|".join(f"(?P<{s}>{words(s)})" for s in _STATUSES))
+        self._percent = re.compile(
+            rf"(?:(?P<under>{words('under')}) ?|(?<![\d.,]))"
+            r"(?:\d{1,2} ?%? ?(?:-|to) ?)?(?P<number>100|\d{1,2}(?:[.,]\d)?) ?(?:%|per ?cent)"
+        )
+        self._score = re.compile(
+            rf"(?<![\d.,+/-])([0-3]) ?\+|{words('score')}[ :=(]*+([0-3o])(?![\w%]|[.,]\d)"
+            r"|\A[ :=(-]++([0-3o])(?![\w%-]|[.,]\d| [%a-z-])|\A[ :=(]++\+([1-3])"
+        )
+        self._allred = re.compile(rf"{words('allred')}[ :=]*+([0-8])(?![\d%]| ?\+|[.,]\d)")
+        self._no_result = re.compile(words("no_result"))
+        self._aside = re.compile(book.form("receptors.aside"))
+        self._legend = re.compile(book.form("receptors.legend"))
+        self._legend_before = re.compile(words("legend_before") + r"[^.\n]{0,30}\Z")
+        self._ish, self._ihc = re.compile(words("ish")), re.compile(words("ihc"))
+        self._ish_before = re.compile(rf"{words('ish')}(?:[ :()]|{words('filler')})*+\Z")
+        self._end = re.compile(rf"\n *\n|{words('other_field')}")
+
+    def __call__(self, doc: Doc) -> Doc:
+        sheet = sheet_of(doc)
+        groups = list(self._groups(sheet))
+        for number, group in enumerate(groups, 1):
+            start, end = group[0].start, group[-1].end
+            limit = groups[number][0].start if number < len(groups) else len(sheet.flow)
+            lead, tail = sheet.around(start, end, 50, min(_REACH, limit - end))
+            if self._legend_before.search(lead):
+                continue
+            # "negative for" before the next marker is that marker's.
+            if number < len(groups) and limit - end <= _REACH:
+                tail = before_first(self._before, tail)
+            tail = self._aside.sub(lambda match: " " * len(match[0]), tail)
+            if self._legend.match(tail):
+                continue
+            tail = before_first(self._no_result, before_first(self._end, tail))
+            for marker in group:
+                if marker.key == "her2":
+                    self._read_her2(sheet, marker, lead, tail, end)
+                else:
+                    self._read_nuclear(sheet, marker, lead, tail, end)
+        return doc
+
+    def _groups(self, sheet: Sheet) -> Iterator[list[Hit]]:
+        group: list[Hit] = []
+        for hit in self._markers.find(sheet.flow):
+            if group and not (
+                self._joint.fullmatch(sheet.flow, group[-1].end, hit.start) and len(group) < 6
+            ):
+                yield group
+                group = []
+            group.append(hit)
+        if group:
+            yield group
+
+    def _stated(self, lead: str, tail: str) -> tuple[str, int] | None:
+        """The status in words or signs, and where in the tail it ends."""
+        if before := self._before.search(lead):
+            return str(before.lastgroup), 0
+        if sign := _SIGN.match(tail):
+            return "positive" if "+" in sign[0] else "negative", sign.end()
+        if status := self._status.search(tail):
+            return str(status.lastgroup), status.end()
+        return None
+
+    def _read_nuclear(self, sheet: Sheet, marker: Hit, lead: str, tail: str, at: int) -> None:
+        kind, percent, share = marker.key, self._percent.search(tail[:70]), None
+        if percent:
+            share = float(percent["number"].replace(",", "."))
+            # "Under 1%" is a negative result, but "under 10%" is no one number.
+            if percent["under"]:
+                share = 0.0 if share <= 1 else None
+        if percent and share is not None:
+            name = kind if kind == "ki67" else f"{kind}_percent"
+            _add(sheet, marker, name, share, at + percent.end(), "percent")
+        if kind == "ki67":
+            return
+        stated = self._stated(lead, tail[:90])
+        # In "0% positive cells" the word is not the verdict.
+        # Nor is one that comes a sentence after the figure.
+        overruled = (
+            stated
+            and percent
+            and percent.end() < stated[1]
+            and (share == 0 or ". " in tail[percent.end() : stated[1]])
+        )
+        if stated and not overruled:
+            _add(sheet, marker, kind, stated[0], at + stated[1], "stated")
+        elif percent:
+            status = "negative" if share is not None and share < 1 else "positive"
+            _add(sheet, marker, kind, status, at + percent.end(), "percent")
+        elif allred := self._allred.search(tail[:50]):
+            status = "positive" if int(allred[1]) > 2 else "negative"
+            _add(sheet, marker, kind, status, at + allred.end(), "score")
+        elif pluses := _PLUSES.match(tail):
+            _add(sheet, marker, kind, "positive", at + pluses.end(), "score")
+
+    def _read_her2(self, sheet: Sheet, marker: Hit, lead: str, tail: str, at: int) -> None:
+        """The tail may hold both tests, as in "2+, FISH not amplified"."""
+        ish = self._ish.search(tail)
+        stain = tail[: ish.start()] if ish else tail
+        stated, score = self._stated(lead, stain), self._score.search(stain)
+        pluses = _PLUSES.match(stain)
+        is_ish = bool(self._ish_before.search(lead))
+        if ish and stated and not score and not self._ihc.search(stain):
+            # "Negative by FISH", unless the hybridisation has a result of its own to follow.
+            between = stain[stated[1] :]
+            is_ish |= len(between) < 22 and not re.search("[,;.\n]", between)
+        if is_ish and stated:
+            _add(sheet, marker, "her2_ish", stated[0], at + stated[1], "stated")
+            return
+        if score:
+            status = _BY_SCORE[score[score.lastindex or 0]]
+            _add(sheet, marker, "her2_ihc", status, at + score.end(), "score")
+        elif pluses:
+            status = _BY_SCORE[str(len(pluses[1]))]
+            _add(sheet, marker, "her2_ihc", status, at + pluses.end(), "score")
+        elif stated:
+            _add(sheet, marker, "her2_ihc", stated[0], at + stated[1], "stated")
+        if ish and (result := self._status.search(tail, max(ish.start() - 12, len(stain) - 12, 0))):
+            if result.end() <= ish.start():
+                result = self._status.search(tail, ish.start())
+            if result:
+                _add(sheet, marker, "her2_ish", str(result.lastgroup), at + result.end(), "stated")
+
+
+def _add(sheet: Sheet, marker: Hit, kind: str, value: Value, end: int, rule: str) -> None:
+    rule = rule if end - marker.end <= _NEAR else "distant"
+    sheet.add(kind, value, (marker.start, end), f"receptors.{rule}")
