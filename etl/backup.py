@@ -73,7 +73,9 @@ def restore(database: Database, path: Path, replace: bool) -> int:
         session = Session(connection.connection.driver_connection)
         take_lock(session)
         begin_writing(session)
-        if not replace and session.value("SELECT EXISTS (SELECT FROM identity.patient_mapping)"):
+        if not replace and session.value(
+            "SELECT EXISTS (TABLE identity.patient_mapping) OR EXISTS (TABLE patient_dimension)"
+        ):
             raise InputError("The warehouse has patients, which this would replace. Add --replace.")
         withdrawn = stored_tombstones(session)
         session.execute(SET_ASIDE)
@@ -129,7 +131,11 @@ def _fill(
         except KeyError:
             raise _damaged(path) from None
     bulk.finish()
-    for statement in session.column(SEQUENCES, [list(tables)]):
+    reset_sequences(session, list(tables))
+
+
+def reset_sequences(session: Session, tables: list[str]) -> None:
+    for statement in session.column(SEQUENCES, [tables]):
         session.execute(statement)
 
 

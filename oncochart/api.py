@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from warehouse import queries, saved
+from warehouse import audit, queries, saved
 from warehouse.database import Database, format_url
+from warehouse.errors import InputError
 from warehouse.queries import Rows
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from oncochart.cohorts import Cohort
     from oncochart.similarity import Neighbours
     from oncochart.steward import Steward
 
@@ -38,27 +41,89 @@ class Warehouse:
         with self._database.researcher():
             return format_url(self._database.researcher_login())
 
+    def snapshot(self) -> AbstractContextManager[object]:
+        """Within this block, cohorts and their tables all see one state of the warehouse."""
+        return self._database.snapshot()
+
     def sql(self, statement: str, parameters: Any = None, *, save: str | None = None) -> Rows:
         """Run SQL as the researcher. `save` keeps the result's `patient_num` as a cohort."""
-        with self._database.researcher(write=True) as session:
+        with self._database.researcher() as session:
+            audit.record(session, "sql", statement)
+            session.commit()
             result = queries.run(session, statement, parameters)
             session.rollback()
             if save is not None:
-                saved.save(session, save, queries.patients_of(result), statement)
+                whole = session.cursor().mogrify(statement, parameters).decode()
+                saved.save(session, save, queries.patients_of(result), whole)
         return result
+
+    def cohort(self, query: str | os.PathLike[str]) -> Cohort:
+        """The patients who meet an expression, or the i2b2 query in an XML file or text."""
+        from oncochart.cohorts import Cohort, definition_of
+
+        return Cohort(self._database, definition_of(query))
+
+    def saved(self) -> Rows:
+        with self._database.snapshot() as session:
+            return saved.listing(session)
+
+    def refresh(self, name: str) -> int:
+        """Run a saved cohort's definition again. Returns its new size."""
+        from oncochart.cohorts import Cohort
+
+        with self._database.snapshot() as session:
+            definition = saved.definition(session, name)
+            if definition.kind != "sql":
+                Cohort(self._database, definition).save(name)
+        if definition.kind == "sql":
+            self.sql(definition.text, save=name)
+        with self._database.snapshot() as session:
+            return len(saved.members(session, name))
+
+    def delete(self, name: str) -> None:
+        with self._database.snapshot() as session:
+            saved.delete(session, name)
+
+    def search(self, text: str, most: int = 25) -> Rows:
+        """Terms with these words in a name, a synonym or the code, and their numbers of patients."""
+        from oncochart import browsing
+
+        return browsing.table(self._database, browsing.search, text, most)
+
+    def tree(self, term: str | None = None, depth: int = 2, empty: bool = False) -> Rows:
+        """The terms under one, or under the roots. `empty` keeps those that no patient has."""
+        from oncochart import browsing
+
+        return browsing.table(self._database, browsing.tree, term, depth, empty)
+
+    def masked_counts(
+        self,
+        user: str,
+        query: str | None = None,
+        *,
+        by: Sequence[str] = (),
+        search: str | None = None,
+        under: str | None = None,
+    ) -> dict[str, Any]:
+        """Answer for a `user` who may see no patient. Every figure has noise, or is None if small.
+
+        A `query` gives `count`, `attrition` and `breakdowns`; `search` or `under` gives `terms`.
+        """
+        from oncochart.aggregates import masked_counts
+
+        return masked_counts(self._database, user, query, by, search, under)
 
     def variables(self, names: Sequence[str] = (), *, cohort: str | None = None) -> pl.DataFrame:
         """One row a patient, one column a variable. With no names, the best recorded ones."""
         from warehouse import patient_table
 
-        with self._database.researcher() as session:
-            if cohort is not None:
-                saved.check_exists(session, cohort)
-            roles = ("baseline", "treatment", "outcome", "diagnosis")
-            codes = patient_table.resolve(session, names) or patient_table.default_variables(
-                session, roles
-            )
-            return patient_table.patient_table(session, codes, cohort)
+        with self._database.snapshot() as session:
+            members = None if cohort is None else saved.members(session, cohort)
+            codes = patient_table.resolve(session, names)
+            codes = codes or patient_table.default_variables(session, patient_table.EVERY_ROLE)
+            table = patient_table.patient_table(session, codes, members)
+            audit.record(session, "variables", ", ".join(codes), len(table))
+        return table
 
     def similar(
         self,
@@ -78,7 +143,7 @@ class Warehouse:
         question = Question(patient_num, cohort, k, lam, among)
         neighbours = find_similar(self._database, question, variables, label)
         if save is not None:
-            with self._database.researcher(write=True) as session:
+            with self._database.snapshot() as session:
                 saved.save(session, save, neighbours.table["patient_num"].to_list(), None)
         return neighbours
 
@@ -94,8 +159,17 @@ class Warehouse:
         """Pairs of variables, ranked by significance: all, `x` against all, or `x` against `y`."""
         from oncochart.analysis import associate
 
-        left, right = (self.variables(names, cohort=cohort) if names else None for names in (x, y))
-        table = self.variables(cohort=cohort) if left is None or right is None else left
+        with self.snapshot():
+            left, right = (
+                self.variables(names, cohort=cohort) if names else None for names in (x, y)
+            )
+            table = self.variables(cohort=cohort) if left is None or right is None else left
+        if table.is_empty():
+            raise InputError(
+                f"The cohort '{cohort}' is empty."
+                if cohort
+                else "The warehouse has no patients yet."
+            )
         for named in (left, right):
             if named is not None:
                 table = table.join(

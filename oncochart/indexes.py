@@ -92,6 +92,8 @@ def _build(session: Session, variables: list[str], label: str | None) -> Index:
 
     codes = variables or patient_table.default_variables(session, ["baseline"])
     table = patient_table.patient_table(session, [*codes, *filter(None, [label])])
+    if table.is_empty():
+        raise InputError("The warehouse has no patients yet.")
     if not variables:
         table = table.drop(
             c.name for c in table[:, 1:] if c.drop_nulls().n_unique() < 2 and c.name != label

@@ -7,7 +7,7 @@ import polars as pl
 
 from oncochart.indexes import CONCEPT_LISTS, open_index
 from oncochart.workers import threads
-from warehouse import patient_table, saved
+from warehouse import audit, patient_table, saved
 from warehouse.database import Database
 from warehouse.errors import InputError
 
@@ -50,7 +50,8 @@ def find_similar(
 ) -> Neighbours:
     if (question.patient_num is None) == (question.cohort is None):
         raise InputError("Name either a patient number or a cohort (--cohort).")
-    with database.researcher() as session:
+    with database.snapshot() as session:
+        audit.record(session, "similar", question.cohort or str(question.patient_num), question.k)
         asked = (
             saved.members(session, question.cohort)
             if question.cohort is not None

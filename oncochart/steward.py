@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +62,11 @@ class Steward:
                 "--no-consent-required. If they do, write a configuration: oncochart etl draft"
             )
         path, reading = Path(path), parse_dialect(dialect or {})
+        if kind == "i2b2":
+            from etl.i2b2.importing import import_i2b2
+
+            how = Options(**options)
+            return import_i2b2(self._database, path, reading, how.dry_run, how.progress)
         name = name or configs.source_name(path)
         settings = {"keep_dates": keep_dates, "defaults": {"authority": authority}}
         notes: list[str] = []
@@ -70,12 +75,33 @@ class Steward:
         elif kind == "i2b2-etl":
             config = configs.i2b2_etl_config(path, name, reading, settings)
         else:
-            raise InputError(f"'{kind}' is not a kind of source. The kinds are table and i2b2-etl.")
+            raise InputError(
+                f"'{kind}' is not a kind of source. The kinds are table, i2b2 and i2b2-etl."
+            )
         allowed = list(config.sources) if allow_loss else []
         folder = path if path.is_dir() else path.parent
         summary = nightly(self._database, config, folder, Options(allow_loss=allowed, **options))
         summary.notes[:0] = notes
         return summary
+
+    def load_ontology(
+        self,
+        path: AnyPath,
+        *,
+        mappings: bool = False,
+        system: str = "",
+        vocabularies: Collection[str] = (),
+        links: Mapping[str, str] | None = None,
+        **dialect: Any,
+    ) -> dict[str, int]:
+        """Load an OBO file, a folder of UMLS files, or a table of terms or of `mappings`."""
+        from etl import ontologies
+        from etl.config.file import parse_dialect
+
+        arguments = self._database, Path(path), parse_dialect(dialect), system
+        if mappings:
+            return ontologies.load_mappings(*arguments)
+        return ontologies.load_ontology(*arguments, vocabularies, links or {})
 
     def status(self, runs: int = 5) -> Rows:
         return self._ask("status", runs)
@@ -115,6 +141,8 @@ class Steward:
     def sql(self, statement: str, parameters: Any = None) -> Rows:
         """Run SQL that may read `identity`. It cannot write: only loads do."""
         with self._database.steward() as session:
+            audit.record(session, "steward's sql", None)  # its text may name a patient
+            session.commit()
             session.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
             return queries.run(session, statement, parameters)
 

@@ -9,7 +9,7 @@ from typing import Any
 from psycopg2 import sql
 from psycopg2.extensions import encrypt_password
 
-SCRIPTS = ("views.sql", "functions.sql")
+SCRIPTS = ("functions.sql", "views.sql", "terms.sql", "cohorts.sql")
 
 
 def role_name(database: str, role: str) -> str:

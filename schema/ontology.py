@@ -9,6 +9,7 @@ from sqlalchemy import (
     Column,
     DateTime,
     Integer,
+    LargeBinary,
     SmallInteger,
     String,
     Table,
@@ -34,13 +35,24 @@ term = Table(
     Column("symbol", String(200)),
     Column("synonyms", ARRAY(Text), nullable=False),
     Column("declared", Boolean, nullable=False),
+    Column("origin", String(50)),
+)
+
+# Every code, name and synonym, without case.
+term_name = Table(
+    "term_name",
+    metadata,
+    Column("name", code(300), primary_key=True),
+    Column("code", code(), primary_key=True, index=True),
 )
 
 term_edge = Table(
     "term_edge",
     metadata,
     Column("child", code(), primary_key=True),
-    Column("parent", code(), primary_key=True),
+    Column("parent", code(), primary_key=True, index=True),
+    # Empty for a term's own parents; otherwise the mapping that added the edge.
+    Column("mapping", String(50), primary_key=True, server_default=""),
 )
 
 term_closure = Table(
@@ -49,6 +61,14 @@ term_closure = Table(
     Column("ancestor", code(), primary_key=True),
     Column("descendant", code(), primary_key=True, index=True),
     Column("links", SmallInteger, nullable=False),
+)
+
+# The patients who have a fact of each concept: sorted numbers, four bytes each, as int4send's.
+concept_patients = Table(
+    "concept_patients",
+    metadata,
+    Column("concept_cd", code(), primary_key=True),
+    Column("patients", LargeBinary, nullable=False),
 )
 
 

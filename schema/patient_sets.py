@@ -61,6 +61,7 @@ qt_query_master = Table(
     Column("generated_sql", Text),
     Column("i2b2_request_xml", Text),
     Column("pm_xml", Text),
+    Column("expression", Text),
 )
 
 qt_query_instance = Table(

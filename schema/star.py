@@ -15,6 +15,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    text,
 )
 
 from schema.base import DECIMAL, admin_columns, code, metadata
@@ -86,9 +87,18 @@ observation_fact = Table(
             "tval_char",
             "nval_num",
             "units_cd",
+            "nval_high",
+            "provider_id",
+            "instance_num",
         ],
     ),
     Index(None, "encounter_num"),
+    Index(
+        "observation_fact_dateless_ix",
+        "concept_cd",
+        "date_kind",
+        postgresql_where=text("date_kind <> 'C'"),
+    ),
 )
 
 patient_dimension = Table(

@@ -10,6 +10,10 @@ warehouse_state = Table(
     metadata,
     Column("version", Uuid, nullable=False),
     Column("synthetic", Boolean),
+    # Whether it began as an import of an i2b2 warehouse.
+    Column("imported", Boolean, nullable=False, server_default="false"),
+    # Fixes the noise in masked counts. Those who get such counts have no login to read it with.
+    Column("noise_key", Uuid, nullable=False),
 )
 
 # Where sources disagree about a patient, the lowest precedence wins.

@@ -76,3 +76,13 @@ def private_site(tmp_path):
     site = Site(tmp_path, None)
     yield site
     site.steward.stop()
+
+
+@pytest.fixture(scope="session")
+def demo(new_site):
+    """A small demo hospital. It is shared, so not to be loaded again."""
+    site = new_site()
+    site.tour = site.cli("demo", "--patients", "400").stdout
+    site.exports = site.home / "synthetic-hospital"
+    site.patient = site.value("SELECT min(patient_num) FROM patients_with('pT')")
+    return site

@@ -7,8 +7,15 @@ from warehouse import queries
 from warehouse.session import Session
 
 
-def record(session: Session, action: str, detail: str | None, rows: int | None = None) -> None:
-    session.execute("SELECT log_access(%s, %s, %s, %s)", [_account(), action, detail, rows])
+def record(
+    session: Session,
+    action: str,
+    detail: str | None,
+    rows: int | None = None,
+    on_behalf_of: str | None = None,
+) -> None:
+    who = f"{_account()} for {on_behalf_of}" if on_behalf_of else _account()
+    session.execute("SELECT log_access(%s, %s, %s, %s)", [who, action, detail, rows])
 
 
 def entries(session: Session, most: int) -> queries.Rows:

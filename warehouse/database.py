@@ -1,9 +1,10 @@
 """Connections to one warehouse, as its steward or as a researcher."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -22,6 +23,7 @@ from warehouse.session import Session, guarded
 Login = dict[str, str]
 
 RECOVERY_PATIENCE_SECONDS = 600
+ONE_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
 # What the code assumes of every session, whatever the server's or the environment's defaults.
 SESSION_SETTINGS = """
 SET search_path = public; SET DateStyle = 'ISO, YMD'; SET standard_conforming_strings = on
@@ -34,6 +36,8 @@ class Database:
     def __init__(self, home: str | os.PathLike[str] | None = None, url: str | None = None) -> None:
         self.home: Path = find_home(home)
         self.url = url or os.environ.get("ONCOCHART_DB") or None
+        self._thread = threading.local()
+        self._idle: list[Session] = []
 
     @contextmanager
     def steward(self) -> Iterator[Session]:
@@ -42,12 +46,47 @@ class Database:
             yield session
 
     @contextmanager
-    def researcher(self, write: bool = False) -> Iterator[Session]:
-        """A transaction of the researcher's own login, which reads one snapshot throughout."""
+    def researcher(self) -> Iterator[Session]:
+        """A researcher's transaction on a connection of its own, which may be given any SQL."""
         with self._session(self.researcher_login()) as session:
-            mode = "READ WRITE" if write else "READ ONLY"
-            session.execute(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, {mode}")
+            session.execute(ONE_SNAPSHOT)
             yield session
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        """A researcher's transaction that reads one state of the warehouse throughout.
+
+        Blocks within it share it. Its connection is kept for the next, since making one takes
+        longer than most counts do.
+        """
+        if (shared := getattr(self._thread, "session", None)) is not None:
+            yield shared
+            return
+        with guarded():
+            session = self._thread.session = self._begin()
+            try:
+                yield session
+                session.commit()
+            except BaseException:
+                session.close()
+                raise
+            else:
+                self._idle.append(session)
+            finally:
+                self._thread.session = None
+
+    def _begin(self) -> Session:
+        with suppress(IndexError, psycopg2.Error):  # none is idle, or the server has restarted
+            session = self._idle.pop()
+            session.execute(ONE_SNAPSHOT)
+            return session
+        session = Session(self.connect(self.researcher_login()))
+        session.execute(ONE_SNAPSHOT)
+        return session
+
+    @property
+    def is_steward(self) -> bool:
+        return self._logins[0] is not None
 
     def steward_login(self) -> Login:
         login = self._logins[0]

@@ -1,25 +1,41 @@
 """Tables of one row a patient and one column a variable, for retrieval and analysis."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import polars as pl
 
 from warehouse import units
-from warehouse.errors import InputError
-from warehouse.ontology import store
+from warehouse.cohort.conditions import ATTRIBUTES
+from warehouse.ontology import search, store
 from warehouse.ontology.terms import Term, qualified_code
 from warehouse.session import Session
 
 # Columns of the `patient` view that can be used like variables.
-PERSONAL = {"age": "age_at_index", "sex": "sex"}
+PERSONAL = ("age", "sex")
+EVERY_ROLE = ("baseline", "treatment", "outcome", "diagnosis")
+VALUES = {
+    "patient_num": pl.Int32,
+    "variable": pl.String,
+    "concept": pl.String,
+    "value": pl.String,
+    "number": pl.Float64,
+    "unit": pl.String,
+}
 MOST_BY_DEFAULT = 60
 # A variable is left out by default if it is known for a smaller share of the patients than this.
 LEAST_KNOWN = 0.02
 
 
+def among(patients: Iterable[int] | None) -> str:
+    """The SQL condition for these patients, or with None for all."""
+    return (
+        "true" if patients is None else f"patient_num = ANY ('{{{','.join(map(str, patients))}}}')"
+    )
+
+
 def resolve(session: Session, names: Sequence[str]) -> list[str]:
     return [
-        name.lower() if name.lower() in PERSONAL else session.value("SELECT term_code(%s)", [name])
+        name.lower() if name.lower() in PERSONAL else search.find(session, name).code
         for name in names
     ]
 
@@ -42,29 +58,26 @@ def default_variables(session: Session, roles: Collection[str]) -> list[str]:
 
 
 def patient_table(
-    session: Session, codes: Sequence[str], cohort: str | None = None
+    session: Session,
+    codes: Sequence[str],
+    patients: Iterable[int] | None = None,
+    whole_values: bool = True,
 ) -> pl.DataFrame:
-    """Numbers are floats, ordered categories Enums, other categories text, and events Boolean."""
-    among = """(%(cohort)s::text IS NULL OR patient_num IN (
-        SELECT patient_num FROM cohort_member WHERE cohort = %(cohort)s))"""
+    """Numbers are floats, ordered categories Enums, other categories text, and events Boolean.
+
+    With `whole_values`, subdivisions count as their whole: "II" is neither above nor below "IIA".
+    """
+    wanted = among(patients)
     table = session.frame(
-        f"SELECT patient_num, age_at_index, sex_cd FROM patient_dimension WHERE {among} ORDER BY 1",
+        f"""SELECT patient_num, {ATTRIBUTES["age"]}, nullif(sex_cd, '') FROM patient_dimension
+            WHERE {wanted} ORDER BY 1""",
         {"patient_num": pl.Int32, "age": pl.Float64, "sex": pl.String},
-        {"cohort": cohort},
     )
     terms = store.fetch(session, codes)
     values = session.frame(
-        f"""SELECT patient_num, variable, concept, value, number, unit FROM patient_value
-            WHERE variable = ANY (%(codes)s) AND {among}""",
-        {
-            "patient_num": pl.Int32,
-            "variable": pl.String,
-            "concept": pl.String,
-            "value": pl.String,
-            "number": pl.Float64,
-            "unit": pl.String,
-        },
-        {"codes": list(terms), "cohort": cohort},
+        f"SELECT {', '.join(VALUES)} FROM patient_value WHERE variable = ANY (%s) AND {wanted}",
+        VALUES,
+        [list(terms)],
     ).partition_by("variable", as_dict=True)
     for code, term in terms.items():
         own = values.get((code,))
@@ -73,17 +86,14 @@ def patient_table(
         elif own is None:
             table = table.with_columns(_presence(session, code).alias(code))
         else:
-            column = _category(session, term, own) if term.kind == "category" else _measure(own)
+            whole = term.kind == "category" and whole_values
+            column = _category(session, term) if whole else measure(own)
             table = table.join(
                 own.select("patient_num", column.alias(code)),
                 "patient_num",
                 "left",
                 maintain_order="left",
             )
-    if table.is_empty():
-        raise InputError(
-            f"The cohort '{cohort}' is empty." if cohort else "The warehouse has no patients yet."
-        )
     return table.select("patient_num", *dict.fromkeys(codes))
 
 
@@ -110,8 +120,7 @@ def hierarchy(session: Session) -> pl.DataFrame:
     )
 
 
-def _category(session: Session, term: Term, own: pl.DataFrame) -> pl.Expr:
-    """Subdivisions count as their whole, since "II" is neither above nor below "IIA"."""
+def _category(session: Session, term: Term) -> pl.Expr:
     wholes = session.rows(
         """SELECT c.descendant, substr(whole.name, %s), whole.rank
            FROM term_edge e JOIN term whole ON whole.code = e.child AND whole.kind = 'value'
@@ -126,10 +135,12 @@ def _category(session: Session, term: Term, own: pl.DataFrame) -> pl.Expr:
     )
 
 
-def _measure(own: pl.DataFrame) -> pl.Expr:
+def measure(own: pl.DataFrame) -> pl.Expr:
     """Text if most values are, or else numbers in the commonest unit."""
-    if own["number"].null_count() > len(own) / 2:
+    if own["number"].count() < own["value"].count():
         return pl.col("value")
+    if not own["number"].count():
+        return pl.col("number")
     counted = (
         own.drop_nulls("number")["unit"]
         .fill_null("")

@@ -60,7 +60,10 @@ def run(session: Session, statement: str, parameters: Any = None) -> Rows:
     if not statement.strip():
         raise InputError("The SQL statement is empty.")
     with explained():
-        return fetch(session, statement, parameters)
+        try:
+            return fetch(session, statement, parameters)
+        except ValueError as error:
+            raise InputError(f"SQL: {error}. Cast such a value to text.") from None
 
 
 def patients_of(result: Rows) -> list[int]:

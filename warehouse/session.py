@@ -129,16 +129,13 @@ class Session:
         frame = frame.select(_shortest(column) for column in frame if column.count())
         buffer = io.BytesIO()
         frame.write_csv(buffer, include_header=False, datetime_format="%F %T")
+        names = ", ".join(f'"{name}"' for name in frame.columns)
+        self.copy_bytes(f"COPY {table} ({names}) FROM STDIN (FORMAT csv)", buffer)
+
+    def copy_bytes(self, statement: str, buffer: io.BytesIO) -> None:
         size = buffer.tell()
         buffer.seek(0)
-        names = ", ".join(f'"{name}"' for name in frame.columns)
-        self._submit(
-            size,
-            "copy_expert",
-            f"COPY {table} ({names}) FROM STDIN (FORMAT csv)",
-            buffer,
-            COPY_BLOCK,
-        )
+        self._submit(size, "copy_expert", statement, buffer, COPY_BLOCK)
 
     def later(self, statement: str, parameters: Parameters = None) -> None:
         self._submit(0, "execute", statement, parameters)

@@ -1,4 +1,7 @@
-"""Small helpers for messages."""
+"""Small helpers for text that people will read."""
+
+# Text that a spreadsheet would run.
+FORMULA = r"(?s)^[=+\-@\t\r]."
 
 
 def counted(count: int, thing: str) -> str:

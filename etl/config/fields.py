@@ -1,7 +1,7 @@
 """A field says where one value comes from: a column, part of a column, or a constant."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -52,6 +52,7 @@ class DateField(Field):
 
     days: str | None = None
     after: str | None = None
+    unit: Literal["days", "months", "years"] = "days"
 
     @model_validator(mode="after")
     def _after_needs_days(self) -> Self:

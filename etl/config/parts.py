@@ -14,6 +14,8 @@ class FollowUp(Section):
     vital_status: Field | None = None
     death_date: DateField | None = None
     last_contact: DateField | None = None
+    # The death of those whose `vital_status` is dead, and the last contact of the living.
+    status_date: DateField | None = None
 
 
 class Patients(FollowUp):

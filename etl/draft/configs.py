@@ -12,6 +12,8 @@ from etl.draft.sheet import read_sheet
 from etl.draft.source import Draft, draft_source, find_id, slug
 from warehouse.errors import InputError
 
+PARTS = {"reports", "consent", "visits", "specimens"}
+
 
 def source_name(path: Path) -> str:
     return slug(path.resolve().name.split(".")[0]).lower()
@@ -33,7 +35,7 @@ def draft_files(paths: Sequence[Path], dialect: Dialect, patient: str | None) ->
     if any(draft.source["patients"] and draft.one_row_a_patient for draft in drafts):
         for draft in drafts:
             if not draft.source["patients"] and (
-                draft.source["facts"] or "reports" in draft.source
+                draft.source["facts"] or draft.source.keys() & PARTS
             ):
                 del draft.source["patients"]
     return document(drafts)
@@ -55,11 +57,19 @@ def table_config(
     notes = [f"Left out '{column}': {why}." for column, why in draft.left_out.items()]
     if notes:
         notes.append("To load such a column all the same, name it with --keep.")
+    if draft.taken:
+        notes.insert(
+            0,
+            "Took "
+            + "; ".join(f"'{column}' as {what}" for column, what in draft.taken.items())
+            + ".",
+        )
     if not draft.one_row_a_patient:
         notes.append(
             f"Some values of '{patient}' stand in several rows, which are taken as one patient's."
         )
-    source = {"path": path.name, **draft.source}
+    draft.source.pop("consent", None)
+    source = {"path": glob.escape(path.name), **draft.source}
     return _config(name, source, settings | {"variables": draft.variables}), notes
 
 

@@ -10,14 +10,16 @@ from etl.draft.source import Draft
 HEAD = """\
 # A draft, guessed from the files' headers and first rows. Check every line before loading:
 # what is mapped here reaches researchers.
-
+"""
+UNDECIDED = """\
 # Name the source that holds consent and give it a `consent` part, or write "not required".
 # consent = "not required"
 """
 
 
 def document(drafts: Sequence[Draft]) -> str:
-    lines = [HEAD]
+    consent = next((draft.name for draft in drafts if "consent" in draft.source), None)
+    lines = [HEAD, f"consent = {_value(consent)}\n" if consent else UNDECIDED]
     variables = {code: variable for draft in drafts for code, variable in draft.variables.items()}
     if variables:
         lines += [

@@ -30,7 +30,9 @@ def read_frame(path: Path, dialect: Dialect, wanted: list[str]) -> tuple[pl.Data
         else:
             columns.append(_category(column).alias(column.name))
     notes = (
-        [f"Left out, as ids, dates, lists or free text: {', '.join(skipped)}"] if skipped else []
+        [f"Left out, as ids, dates, lists or text that seldom repeats: {', '.join(skipped)}"]
+        if skipped
+        else []
     )
     return pl.DataFrame(columns), notes
 
@@ -69,7 +71,13 @@ def _numbers(column: Column, lines: pl.Series, path: Path) -> pl.Series:
 def _category(column: Column) -> pl.Series:
     code = meaning.built_in_variable(column)
     variable = built_in()[code] if code else None
-    if code and variable and variable.ordered:
+    # One value outside the order, and the column is taken as having none.
+    if (
+        code
+        and variable
+        and variable.ordered
+        and None not in map(variable.match, column.items().unique())
+    ):
         order = [term.code.removeprefix(f"{code}:") for term in variable.terms(code)[1:]]
         return each(column.texts, lambda text: variable.match(text) or None).cast(pl.Enum(order))
     return each(column.texts, fold)

@@ -12,7 +12,7 @@ NAMED_LIKE_ONE = re.compile(
     r"|\b(?:id|ids|uuid|guid|mrn|ssn|nhs|identifier|barcode|accession|passport|drivers?|licen[cs]e"
     r"|address|addr|street|city|town|county|zip|zipcode|postcode|postal|birthplace|lat|lon|latitude"
     r"|longitude|phone|telephone|tel|mobile|fax|email|mail|url|iban|insurance|policy|account|udi"
-    r"|cognome|indirizzo|fiscale|kin|doctor|physician|surgeon|pathologist|provider)\b"
+    r"|cognome|indirizzo|fiscale|kin|contact|doctor|physician|surgeon|pathologist|provider)\b"
     r"|\b(?:record|patient|hospital|case|chart|serial|social security) (?:no|nr|num|number)\b"
 )
 LOOKS_LIKE_ONE = (
@@ -36,10 +36,10 @@ def why_identifying(column: Column) -> str | None:
         return None
     if texts.str.contains(LOOKS_LIKE_ONE).sum() > len(texts) / 10:
         return "its values look like identifiers"
-    if column.kind == "number" and texts.str.contains(r"^\d+$").all():
+    if column.kind == "number" and texts.str.contains(r"^[0-9]+$").all():
         distinct = texts.unique()
         lengths = distinct.str.len_bytes()
-        if (lengths >= 8).all():
+        if (lengths >= 7).all():
             return "its values look like identifiers"
         numbers = distinct.cast(pl.Float64).sort()
         all_differ = len(distinct) == len(texts) >= FEWEST_TO_JUDGE

@@ -20,20 +20,19 @@ PATIENT_ID = (
     r"^(?:mrn|(?:bcr )?(?:patient|subject|person|participant|case|pt|record)"
     r"(?: ?(?:id|no|nr|num|number|barcode))?)$"
 )
-# A key of `patients` -> the names that its column goes by, and the kind that it must be.
+# Words that say only that a column is a date, or the patient's.
+FILLER = re.compile(r"\b(?:date|dt|of|on|at|the|patient|patients|s)\b")
+# A key of `patients` -> its column's whole name without FILLER, and the kind that it must be.
 PERSONAL = {
-    "sex": (r"^(?:sex|gender|sesso)$", "text"),
-    "birth_date": (r"birth|^dob$|^born|nascita", "date"),
-    "death_date": (r"death|^dod$|^died|deceased", "date"),
-    "last_contact": (r"last (?:contact|seen|follow|visit)", "date"),
-    "index_date": (r"diagnos|\bdx\b|^index", "date"),
-    "vital_status": (r"^(?:vital status|status|alive)$", "text"),
-    "age_at_index": (
-        r"^(?:patient )?age(?: (?:at )?(?:diagnosis|dx|index))?(?: years)?$",
-        "number",
-    ),
+    "sex": (r"sex|gender|sesso", "text"),
+    "birth_date": (r"birth(?:date|day)?|dob|born|data di nascita", "date"),
+    "death_date": (r"death(?:date)?|dod|died|deceased", "date"),
+    "last_contact": (r"last (?:contact|seen|follow ?up|visit|alive)", "date"),
+    "index_date": (r"(?:(?:first|initial|primary) )?(?:diagnosis|diagnosed|dx)|index", "date"),
+    "age_at_index": (r"age(?: (?:diagnosis|dx|index))?(?: years)?", "number"),
 }
-VOCABULARIES = {"sex": spellings.SEX, "vital_status": spellings.VITAL_STATUS}
+VITAL_STATUS = r"(?:vital |(?:overall )?survival |os )?status|(alive)|(death|dead|died|deceased)"
+SURVIVAL = r"(?:overall survival|survival|os|follow ?up)(?: time)? (days|months|years)"
 ROLES = {
     "outcome": r"surviv|death|died|dead|relapse|recurr|progress|follow|vital|outcome|response"
     r"|\b(?:os|dfs|pfs|rfs)\b",
@@ -47,16 +46,52 @@ HARMLESS = re.compile(
 )
 
 
-def personal_key(column: Column) -> str | None:
+def subject(column: Column) -> str:
+    return " ".join(FILLER.sub("", words(column.name)).split())
+
+
+def personal_field(column: Column) -> tuple[str, Any] | None:
+    """The key of `patients` that the column plainly is, and its field."""
+    name = subject(column)
     for key, (pattern, kind) in PERSONAL.items():
-        if column.kind == kind and re.search(pattern, words(column.name)):
-            known = VOCABULARIES.get(key)
-            if known is None or _share(column, partial(_means, known)) > 0.9:
-                return key
+        fits = column.kind == kind and re.fullmatch(pattern, name)
+        if fits and (key != "sex" or _share(column, partial(_means, spellings.SEX)) > 0.5):
+            return key, column.name
+    if column.kind == "number" and (found := re.fullmatch(SURVIVAL, name)):
+        return "status_date", {"days": column.name, "unit": found[1]}
+    if found := re.fullmatch(VITAL_STATUS, name):
+        answers = (
+            {"yes": "alive", "no": "dead"}
+            if found[1]
+            else {"yes": "dead", "no": "alive"}
+            if found[2]
+            else {}
+        )
+        meanings = {
+            text: _vital(text) or answers.get(_means(spellings.YES_NO, text) or "")
+            for text in column.items().unique().sort().head(20)
+        }
+        if meanings and all(meanings.values()):
+            return "vital_status", {"column": column.name, "map": meanings}
     return None
 
 
+def _vital(text: str) -> str | None:
+    dead, alive = (
+        re.search(rf"\b(?:{stems})\b", fold(text))
+        for stems in ("dead|died|deceased|expired", "alive|living")
+    )
+    return None if bool(dead) == bool(alive) else "dead" if dead else "alive"
+
+
+def is_assertion(column: Column) -> bool:
+    named = re.search(r"certain|status|verif|assertion", words(column.name))
+    return bool(named) and _share(column, partial(_means, spellings.ASSERTION)) > 0.5
+
+
 def code_system(column: Column) -> str | None:
+    if re.fullmatch(r"(?:drug|medication|agent|regimen)s?(?: name)?", words(column.name)):
+        return systems.DRUG if column.kind == "text" else None
     hinted = re.search(r"icd|diagnos|\bdx\b", words(column.name))
     for system, mark in ((systems.ICDO3, "/"), (systems.ICD10, r"\.")):
         likely = hinted or _share(column, re.compile(mark).search) > 0.5
@@ -78,13 +113,13 @@ def stated_unit(column: Column) -> tuple[str, str | None]:
 
 def built_in_variable(column: Column) -> str | None:
     """The built-in variable that the column plainly is. A size with no unit is not plainly one."""
-    name, unit = stated_unit(column)
+    name, unit = (subject(column), None) if column.kind == "date" else stated_unit(column)
     for code, variable in built_in().items():
         if plain(name) not in map(plain, [code, variable.name or code, *variable.synonyms]):
             continue
-        if variable.type == "category" and _share(column, variable.match) > 0.9:
+        if variable.type == "category" and _share(column, variable.match) > 0.5:
             return code
-        if variable.type == "event" and is_yes_no(column):
+        if variable.type == "event" and (column.kind == "date" or is_yes_no(column)):
             return code
         if variable.type == "number" and column.kind == "number":
             if unit and variable.unit:

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from etl.draft import meaning
+from etl.draft import layouts, meaning
 from etl.draft.identifiers import why_identifying, words
 from etl.draft.sheet import Column, Sheet
 from warehouse.errors import InputError, suggestion
@@ -16,13 +16,15 @@ from warehouse.ontology.variables import built_in
 
 LEAST_PATIENTS = 5
 REPORT_LENGTH = 200
+DAY, MONTH = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0[1-9]|1[0-2])"
+SIX_DIGIT_DATE = rf"^(?:{DAY}{MONTH}\d\d|{MONTH}{DAY}\d\d|\d\d{MONTH}[0-3]\d)$"
 # The columns of a table that has one fact a row.
 LONG_LAYOUT = {
     "code": r"^(?:code|test|test code|concept|concept cd|loinc|analyte|variable)$",
     "value": r"^(?:value|result)$",
     "unit": r"^units?$",
     "end": r"^(?:end|stop)(?: date)?$",
-    "date": r"^(?:date|start|start date|time|when)$",
+    "date": r"^(?:date|start|start date|admitted|time|when)$",
     "visit": r"^(?:visit|encounter|admission)(?: ?id)?$",
 }
 
@@ -36,6 +38,8 @@ class Draft:
     variables: dict[str, dict[str, Any]] = field(default_factory=dict)
     # Column -> why it is not loaded.
     left_out: dict[str, str] = field(default_factory=dict)
+    # Column -> what it was taken for, where that is more than a variable of its own name.
+    taken: dict[str, str] = field(default_factory=dict)
     one_row_a_patient: bool = True
 
 
@@ -67,22 +71,31 @@ def draft_source(
     facts: list[dict[str, Any]] = []
     if not draft.one_row_a_patient:
         facts += _long_layout(draft, columns)
-    personal: dict[str, str] = {}
+    draft.source |= layouts.other_parts(draft.name, draft.source, columns, ids, LEAST_PATIENTS)
+    doubt = next((name for name, column in columns.items() if meaning.is_assertion(column)), None)
+    personal: dict[str, Any] = {}
     for column in columns.values():
-        key = meaning.personal_key(column)
+        key, own = meaning.personal_field(column) or ("", None)
         reason = _why_not(column, keep_dates) if column.name not in keep else None
-        if (
-            key
-            and key not in personal
-            and (draft.one_row_a_patient or key in ("sex", "birth_date", "death_date"))
-        ):
-            personal[key] = column.name
+        lasting = draft.one_row_a_patient or key in ("sex", "birth_date", "death_date")
+        if key and key not in personal and lasting:
+            personal[key] = own
+            draft.taken[column.name] = key.replace("_", " ")
         elif _is_report(column) and "reports" not in draft.source:
             draft.source["reports"] = {"text": column.name}
+            draft.taken[column.name] = "a report"
         elif reason:
             draft.left_out[column.name] = reason
         elif fact := _fact(draft, column, ids, 1 if column.name in keep else LEAST_PATIENTS, facts):
             facts.append(fact)
+    diagnoses = [
+        fact
+        for fact in facts
+        if "code" in fact and "value" not in fact and fact["system"] != "DRUG"
+    ]
+    if doubt and len(diagnoses) == 1:
+        diagnoses[0]["assertion"] = doubt
+        draft.taken[doubt] = "whether the diagnosis is confirmed"
     draft.source |= {"patients": personal, "facts": facts}
     return draft
 
@@ -98,7 +111,7 @@ def _why_not(column: Column, keep_dates: bool) -> str | None:
     ):
         return "it could give away an age over 89"
     if column.kind != "date" and not keep_dates and _tells_when(column, name):
-        return "it holds dates or years that cannot be shifted (see `date_format`)"
+        return "it seems to hold dates or years, which cannot be shifted (see `date_format`)"
     return why_identifying(column)
 
 
@@ -106,7 +119,9 @@ def _tells_when(column: Column, name: str) -> bool:
     texts = column.items()
     years = texts.str.contains(r"(?:^|\D)(?:19[3-9]\d|20[0-4]\d)(?:$|[^\d.])").mean() > 0.9  # type: ignore[operator]
     named = re.search(r"\b(?:date|dt|timestamp)\b|date$", name) and texts.str.contains(r"\d").any()
-    return bool(years or named)
+    serial_days = texts.str.contains(r"^[2-5][0-9]{4}(?:\.[0-9]+)?$").mean() > 0.9  # type: ignore[operator]
+    six_digits = texts.str.contains(SIX_DIGIT_DATE).all() and (texts.str.len_bytes() == 6).any()
+    return bool(years or named or serial_days or six_digits)
 
 
 def _is_report(column: Column) -> bool:
@@ -147,26 +162,37 @@ def _fact(
     draft: Draft, column: Column, ids: pl.Series, least: int, earlier: list[dict[str, Any]]
 ) -> dict[str, Any] | None:
     if column.kind == "text" and (system := meaning.code_system(column)) and not column.listing:
+        draft.taken[column.name] = f"{system} codes"
         return {"system": system, "code": column.name}
     value = {"column": column.name, "split": ","} if column.listing else column.name
-    code = meaning.built_in_variable(column)
-    if code and not any(fact.get("variable") == code for fact in earlier):
-        _, unit = meaning.stated_unit(column)
-        stated = {"unit": {"constant": unit}} if unit and built_in()[code].unit else {}
-        return {"variable": code, "value": value} | stated
-    variable = meaning.new_variable(column)
     fact: dict[str, Any] = {"value": value}
-    if column.kind == "date":
-        # The event happened where it has a date.
+    if column.kind == "date":  # the event happened where it has a date
         fact = {"value": {"column": column.name, "map": {"*": "yes"}}, "date": column.name}
-    elif column.kind != "number" and not meaning.is_yes_no(column):
+    code = meaning.built_in_variable(column)
+    if code and (
+        built_in()[code].type == "event" or all(one.get("variable") != code for one in earlier)
+    ):
+        _, unit = meaning.stated_unit(column)
+        draft.taken[column.name] = code
+        return (
+            {"variable": code}
+            | fact
+            | ({"unit": {"constant": unit}} if unit and built_in()[code].unit else {})
+        )
+    variable = meaning.new_variable(column)
+    if column.kind == "text" and not meaning.is_yes_no(column):
         values = meaning.shared_values(column, ids, least)
         if not values:
             draft.left_out[column.name] = f"none of its values is shared by {least} patients"
             return None
         variable |= {"type": "category", "values": values}
     code = slug(column.name).upper()
-    while code in draft.variables or code in map(str.upper, built_in()):
-        code = f"{code[:37]}_{len(draft.variables) + 2}"
+    if code in map(str.upper, built_in()):
+        draft.taken[column.name] = (
+            f"{code}_LOCAL, since its values or unit do not fit the built-in {code}"
+        )
+        code += "_LOCAL"
+    while code in draft.variables:
+        code = f"{code[:37]}_{len(draft.variables) + 1}"
     draft.variables[code] = variable
     return {"variable": code} | fact

@@ -29,7 +29,7 @@ class Arrivals:
 
     def read(self, one: Input, file_num: int) -> None:
         source = self.feed.source
-        request = Request(source, source.columns, source.optional, long_text=source.report_column)
+        request = Request(source, source.columns, source.optional, long_text=[source.report_column])
         try:
             table = one.read(request)
         except EmptyTableError:

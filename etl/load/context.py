@@ -13,6 +13,7 @@ from etl.load.registry import Registry
 from etl.load.shelf import Scratch
 from etl.load.summary import Summary
 from warehouse.bulk import Bulk
+from warehouse.cohort.postings import Changes
 from warehouse.errors import InputError
 from warehouse.session import Session
 
@@ -54,6 +55,7 @@ class Run:
     # The `patient_num`, `date_kind` and latest `date` of facts that came or went.
     dated: list[pl.DataFrame] = field(default_factory=list)
     concepts: set[str] = field(default_factory=set)
+    postings: Changes = field(default_factory=Changes)
 
     @cached_property
     def registry(self) -> Registry:

@@ -150,6 +150,7 @@ class Deriver:
         released, withheld = text_values.sort_out(run.session, facts.drop(usual), self.least)
         run.bulk.copy("observation_fact", released)
         run.bulk.copy("identity.withheld_fact", withheld)
+        run.postings.came(released)
         run.summary.facts_added += len(released)
 
     def _copy(self, dimension: str, statements: pl.DataFrame) -> None:

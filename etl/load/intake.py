@@ -23,7 +23,10 @@ def due(run: Run, feed: Feed) -> list[Input] | None:
     if feed.is_snapshot:
         unchanged = not new and not feed.missing and len(seen) == len(feed.inputs)
         return None if unchanged else feed.inputs
-    return new if new or feed.missing else None
+    if not new:
+        return [] if feed.missing else None
+    # A file that came late or was changed must not have the last word over those after it.
+    return feed.inputs[feed.inputs.index(new[0]) :]
 
 
 def take_in(run: Run, feed: Feed, inputs: list[Input]) -> None:

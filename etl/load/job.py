@@ -20,7 +20,8 @@ from warehouse.lock import begin_writing, prepare_to_write, run_lock
 from warehouse.session import Session
 
 NEVER_LOADED = """
-SELECT NOT EXISTS (SELECT FROM identity.source) AND NOT EXISTS (SELECT FROM identity.patient_mapping)
+SELECT NOT imported AND NOT EXISTS (SELECT FROM identity.source)
+    AND NOT EXISTS (SELECT FROM identity.patient_mapping) FROM warehouse_state
 """
 
 

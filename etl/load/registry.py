@@ -31,6 +31,7 @@ class Registry:
             COLUMNS,
         )
         self.records = self.before
+        self._imported = session.frame(IMPORTED, {"patient_num": pl.Int32})["patient_num"]
         self._tombstones = stored_tombstones(session)
         # Records that have a tombstone are numbered for this run alone, and never saved.
         self.refused: dict[int, Tombstone] = {}
@@ -102,7 +103,7 @@ class Registry:
         bulk.copy("identity.patient_mapping", new)
 
     def _add(self, authority: str, ids: pl.Series, keep_dates: bool) -> None:
-        used = self.records["record_num"].implode()
+        used = pl.concat([self.records["record_num"], self._imported]).implode()
         numbers = fresh_numbers(len(ids), lambda candidates: candidates.is_in(used))
         shifts = secret_integers(len(ids), 1, LONGEST_SHIFT) * int(not keep_dates)
         new = pl.DataFrame({"record_num": numbers, "patient_ide": ids}).with_columns(
@@ -120,6 +121,7 @@ class Registry:
                     self.refused[number] = tombstone
 
 
+IMPORTED = "SELECT patient_num FROM patient_dimension WHERE (SELECT imported FROM warehouse_state)"
 UPDATE_MOVED = """
 UPDATE identity.patient_mapping p
 SET patient_num = m.patient_num, consent = m.consent, registered = m.registered,

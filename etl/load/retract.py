@@ -57,6 +57,7 @@ def _delete(run: Run, condition: str, parameters: list[str]) -> None:
     gone = delete("observation_fact", FACT)
     run.summary.facts_removed += len(gone)
     run.facts_changed(gone)
+    run.postings.went(gone)
     run.facts_changed(delete("identity.withheld_fact", FACT))
     for table, dimension in DERIVED.items():
         run.touch(dimension, delete(table, {"patient_num": pl.Int32})["patient_num"])

@@ -125,6 +125,7 @@ def _bring_up_to_date(run: Run) -> None:
     run.options.progress("Indexing", 0, 0)
     run.staging.finish()
     run.bulk.finish()
+    run.postings.apply(session, first_facts)
     if run.staging is not run.bulk:
         run.staging.session.commit()
     terms.add_used(run, deriver.modifiers)

@@ -4,18 +4,16 @@ A value's facts are either all in the star or all in `identity.withheld_fact`, a
 the two as the number of patients who share the value changes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
+import polars as pl
+
+from warehouse.cohort.postings import PAIRS, Changes
 from warehouse.ontology import store
 from warehouse.ontology.variables import value_term
 from warehouse.session import Session
 
-if TYPE_CHECKING:
-    import polars as pl
-
+WITHHELD = "identity.withheld_fact"
 VALUE = ["concept_cd", "tval_char"]
 
 
@@ -29,8 +27,6 @@ def sort_out(
     session: Session, facts: pl.DataFrame, least: int
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The facts that may go to the star at once, and those that must wait for `review`."""
-    import polars as pl
-
     if "listed" not in facts.columns:
         return facts, facts.clear()
     texts = facts.drop_nulls("listed")
@@ -55,11 +51,14 @@ def review(session: Session, concepts: Collection[str]) -> None:
     codes = {"codes": list(concepts), "least": least_patients(session)}
     if session.value(ANY_UNLISTED, codes):
         session.execute(JUDGE, codes)
-        for origin, target, released in (
-            ("identity.withheld_fact", "observation_fact", True),
-            ("observation_fact", "identity.withheld_fact", False),
-        ):
-            session.execute(MOVE.format(origin=origin, target=target), [released])
+        moves = Changes()
+        moves.came(
+            session.frame(MOVE.format(origin=WITHHELD, target="observation_fact"), PAIRS, [True])
+        )
+        moves.went(
+            session.frame(MOVE.format(origin="observation_fact", target=WITHHELD), PAIRS, [False])
+        )
+        moves.apply(session)
         values = session.rows(
             "SELECT variable, tval_char FROM verdict WHERE released AND variable IS NOT NULL"
         )
@@ -98,7 +97,7 @@ WITH taken AS (
       AND v.released = %s
     RETURNING f.*
 )
-INSERT INTO {target} SELECT * FROM taken ORDER BY patient_num
+INSERT INTO {target} SELECT * FROM taken ORDER BY patient_num RETURNING concept_cd, patient_num
 """
 # Text that no fact has any longer may have been a withdrawn patient's.
 FORGET = """

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from etl.load import text_values, tombstones
+from etl.load.numbers import FIRST_NUMBER
 from etl.load.tombstones import DIGEST_SQL, Tombstone
 from warehouse import state
+from warehouse.cohort.postings import PAIRS, Changes
 from warehouse.session import Session
 
 # Asked of the catalogue, so that a table added later cannot be forgotten.
@@ -15,6 +17,14 @@ FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
 WHERE attname IN ('patient_num', 'record_num') AND relkind IN ('r', 'p') AND NOT relispartition
   AND relnamespace IN ('public'::regnamespace, 'identity'::regnamespace)
 ORDER BY attrelid, attname
+"""
+# A query may have named the patient. No one has the number 0.
+UNNAME = """
+UPDATE identity.audit SET detail = regexp_replace(detail, %(numbers)s, '0', 'g')
+WHERE detail ~ '[0-9]{9}' AND detail ~ %(numbers)s;
+UPDATE qt_query_master SET generated_sql = regexp_replace(generated_sql, %(numbers)s, '0', 'g'),
+                           request_xml = regexp_replace(request_xml, %(numbers)s, '0', 'g')
+WHERE concat(generated_sql, request_xml) ~ '[0-9]{9}' AND concat(generated_sql, request_xml) ~ %(numbers)s
 """
 
 
@@ -42,10 +52,12 @@ def withdraw(session: Session, new: Mapping[str, Tombstone]) -> int:
     # A merged patient's other record numbers go too.
     tombstones.lay(session, {key: Tombstone(reason, day) for _, _, key, reason, day in records})
     numbers = list({number for record in records for number in record[:2] if number is not None})
-    concepts = session.column(
-        """SELECT concept_cd FROM observation_fact WHERE patient_num = ANY (%(numbers)s) UNION
-           SELECT concept_cd FROM identity.withheld_fact WHERE patient_num = ANY (%(numbers)s)""",
-        {"numbers": numbers},
+    random_numbers = [number for number in numbers if number >= FIRST_NUMBER] or [FIRST_NUMBER - 1]
+    pairs = session.frame(
+        """SELECT concept_cd, patient_num FROM observation_fact WHERE patient_num = ANY (%(n)s) UNION
+           SELECT concept_cd, patient_num FROM identity.withheld_fact WHERE patient_num = ANY (%(n)s)""",
+        PAIRS,
+        {"n": numbers},
     )
     session.execute(
         """UPDATE identity.source s
@@ -58,6 +70,10 @@ def withdraw(session: Session, new: Mapping[str, Tombstone]) -> int:
     for table, column in session.rows(PATIENT_TABLES):
         session.execute(f"DELETE FROM {table} WHERE {column} = ANY (%s)", [numbers])
     session.execute("SELECT recount_cohorts()")
-    text_values.review(session, concepts)
+    session.execute(UNNAME, {"numbers": rf"\m({'|'.join(map(str, random_numbers))})\M"})
+    postings = Changes()
+    postings.went(pairs)
+    postings.apply(session)
+    text_values.review(session, pairs["concept_cd"].unique().to_list())
     state.renew_version(session)
     return len({patient for _, patient, *_ in records})

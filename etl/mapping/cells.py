@@ -17,6 +17,7 @@ from warehouse.ontology.terms import fold
 # Day 0 of patients who have offsets and no calendar. It is never shifted.
 DAY_ZERO = datetime(1900, 1, 1)
 LONGEST_OFFSET = 45_000
+DAYS_IN = {"days": 1, "months": 365.25 / 12, "years": 365.25}
 LONGEST_ID = 200
 PLACE = ("patient_num", "record_num", "row_num", "file_num", "line")
 
@@ -163,7 +164,11 @@ class Cells:
         return moments, kinds.to_series()
 
     def _days(self, field: DateField) -> pl.Series:
-        return self.number(Field(column=field.days), -LONGEST_OFFSET, LONGEST_OFFSET).floor()
+        length = DAYS_IN[field.unit]
+        count = self.number(
+            Field(column=field.days), -LONGEST_OFFSET / length, LONGEST_OFFSET / length
+        )
+        return count.floor() if field.unit == "days" else (count * length).round()
 
     def _calendar(self, field: Field) -> pl.Series:
         def read(texts: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ from etl.config.parts import Concepts
 from etl.mapping import words
 from etl.mapping.cells import Cells, as_id, each
 from warehouse.ontology import systems
-from warehouse.ontology.terms import Term, concept_code
+from warehouse.ontology.terms import Term, folder_code
 
 
 def map_concepts(rows: Cells, part: Concepts) -> list[Term]:
@@ -77,7 +77,7 @@ def _folders(steps: tuple[str, ...], at_path: dict[tuple[str, ...], str]) -> lis
     """The folders of a path, innermost first."""
     folders: list[Term] = []
     for depth, step in enumerate(steps, 1):
-        code = at_path.get(steps[:depth]) or concept_code("FOLDER", "/".join(steps[:depth]))
+        code = at_path.get(steps[:depth]) or folder_code(steps[:depth])
         parents = (folders[0].code,) if folders else ()
         folders.insert(
             0, Term(code, step, "folder", parents, "other", symbol=step[:200], declared=False)

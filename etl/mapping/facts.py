@@ -17,7 +17,14 @@ from warehouse.ontology import systems
 
 # i2b2's key needs a date. This one is never shifted, and `date_kind` says that it is no date.
 UNDATED = datetime(1800, 1, 1)
-SUBJECT_COLUMNS = {"concept": pl.String, "kind": pl.String, "target": pl.String, "cap": pl.Float64}
+SUBJECT_COLUMNS = {
+    "concept": pl.String,
+    "kind": pl.String,
+    "target": pl.String,
+    "cap": pl.Float64,
+    "least": pl.Float64,
+    "most": pl.Float64,
+}
 
 
 def map_facts(
@@ -128,7 +135,7 @@ def _with_subject(cells: Cells, fact: Fact, vocabulary: Vocabulary) -> Cells:
             reason = "not a code in the dictionary" if fact.known_codes_only else f"not {kind}"
             cells.reject(codes.is_in(wrong), fact.code, reason)
     table = pl.DataFrame(
-        [(text, one.concept, one.kind, one.unit, one.cap) for text, one in subjects],
+        [(text, *astuple(one)) for text, one in subjects],
         {"code": pl.String, **SUBJECT_COLUMNS},
         orient="row",
     )

@@ -5,7 +5,7 @@ import polars as pl
 from etl.reading.spelling import by_distinct
 from warehouse import units
 
-NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 FORM = (
     rf"^(?<comparator><=|>=|<>|[<>=≤≥])? *(?<number>[+-]?{NUMBER})"
     rf"(?: *%? *(?:-|–|to) *(?<high>{NUMBER}))? *(?<unit>[^\d\s].*)?$"
@@ -44,7 +44,12 @@ def parse_numbers(texts: pl.Series) -> pl.DataFrame:
 
 
 def _spelled_out(texts: pl.Series) -> pl.Series:
-    parts = texts.str.replace_all("−", "-").str.extract_groups(FORM).struct.unnest()
+    parts = (
+        texts.str.normalize("NFKC")
+        .str.replace_all("−", "-")
+        .str.extract_groups(FORM)
+        .struct.unnest()
+    )
     known = [unit for unit in parts["unit"].drop_nulls().unique() if units.is_known(unit)]
     number, high = pl.col("number").cast(pl.Float64), pl.col("high").cast(pl.Float64)
     sound = (pl.col("unit").is_null() | pl.col("unit").is_in(known)) & (

@@ -2,9 +2,11 @@
 
 import polars as pl
 
+from etl.config.fields import Field
 from etl.config.parts import Consent, FollowUp, Merges, Patients
 from etl.mapping import words
-from etl.mapping.cells import Cells
+from etl.mapping.cells import Cells, is_marker
+from etl.mapping.numbers import parse_numbers
 
 DATES = {
     "birth_date": "birth_date",
@@ -70,11 +72,29 @@ def _statement_columns(
         columns["dead"] = cells.choice(part.vital_status, words.VITAL_STATUS) == "dead"
     elif part.death_date:  # a source that lists deaths knows the others to be alive
         columns["dead"] = columns["death_date"].is_not_null()
+    if part.status_date:
+        moment, kind = cells.date(part.status_date)
+        dead = columns.get("dead", cells.nulls(pl.Boolean))
+        for name, which in (("death_date", dead), ("last_contact_date", ~dead)):
+            mine = pl.select(pl.when(which).then(moment)).to_series()
+            columns[name] = mine.fill_null(columns[name]) if name in columns else mine
+            kinds[name] = kind.zip_with(mine.is_not_null(), kinds.get(name, kind))
     if isinstance(part, Patients):
         if part.sex:
             columns["sex_cd"] = cells.choice(part.sex, words.SEX).replace("U", None)
         if part.race:
             columns["race_cd"] = cells.listed(part.race)
         if part.age_at_index:
-            columns["age_at_index"] = cells.number(part.age_at_index, 0, 150).floor().cast(pl.Int32)
+            columns["age_at_index"] = _age(cells, part.age_at_index)
     return columns, kinds
+
+
+def _age(cells: Cells, field: Field) -> pl.Series:
+    """Whole years. ">89" and "90+", as de-identified data has it, are 90."""
+    texts = cells.text(field)
+    parsed = parse_numbers(texts.str.replace(r"^(?:> ?89|(?:>=|≥) ?90|90 ?\+)$", "90"))
+    in_years = pl.col("unit").str.to_lowercase().is_in(["y", "year", "years"]).fill_null(True)
+    sound = (pl.col("comparator") == "E") & in_years & pl.col("number").is_between(0, 150)
+    years = parsed.select(pl.when(sound).then(pl.col("number").floor())).to_series()
+    cells.reject(years.is_null() & ~is_marker(texts), field, "not an age in years")
+    return years.cast(pl.Int32)

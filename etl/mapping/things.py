@@ -6,9 +6,9 @@ from etl.config.fields import Field
 from etl.config.parts import Reports, Specimens, Visits
 from etl.config.source import Source
 from etl.mapping import words
-from etl.mapping.cells import Cells
+from etl.mapping.cells import Cells, each, is_marker
 from etl.mapping.facts import context_columns
-from etl.mapping.values import is_unit
+from warehouse import units
 
 
 def map_visits(rows: Cells, source: Source, part: Visits) -> pl.DataFrame:
@@ -34,9 +34,13 @@ def map_specimens(rows: Cells, source: Source, part: Specimens) -> pl.DataFrame:
     cells.reject(barcode.is_null(), part.barcode, "the specimen has no barcode")
     collected, kind = cells.date(part.collected or source.date)
     amount, unit = cells.number(part.amount, least=0), cells.text(part.unit)
-    cells.reject(~is_unit(unit), part.unit, "not a unit")
+    if part.unit and part.unit.column and not part.unit.map:
+        known = each(unit, lambda text: text if units.is_known(text) else None)
+        cells.unknown(known.is_null() & ~is_marker(unit), part.unit, unit)
+        unit = known
     availability = cells.choice(part.availability, words.AVAILABILITY).fill_null("unknown")
     parent = cells.id(part.parent)
+    parent = pl.select(pl.when(parent != barcode).then(parent)).to_series()
     unstated = pl.when(parent.is_null()).then(pl.lit("sample")).otherwise(pl.lit("aliquot"))
     return cells.result(
         barcode=barcode,

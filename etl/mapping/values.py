@@ -56,6 +56,12 @@ def number_columns(cells: Cells, fact: Fact) -> Columns:
     )
     too_large = (scaled["low"].abs() >= LIMIT) | (scaled["high"] >= LIMIT)
     cells.reject(too_large, fact.value, "a number of more than 13 digits")
+    impossible = (scaled["low"] < frame["least"]) | (scaled["low"] > frame["most"])
+    cells.reject(
+        impossible & ~too_large.fill_null(False),
+        fact.value,
+        "a number that the variable cannot have",
+    )
     if scaled["cap"].is_not_null().any():
         over = (pl.col("low") > pl.col("cap")).fill_null(False)
         scaled = scaled.with_columns(

@@ -22,6 +22,8 @@ class Subject:
     kind: str | None = None
     unit: str | None = None
     cap: float | None = None
+    least: float | None = None
+    most: float | None = None
 
 
 class Vocabulary:
@@ -40,7 +42,7 @@ class Vocabulary:
 
     def variable(self, code: str) -> Subject:
         variable = self.variables[code]
-        return Subject(code, variable.type, variable.unit, variable.cap)
+        return Subject(code, variable.type, variable.unit, variable.cap, *variable.possible or ())
 
     def subjects(self, system: str, texts: list[str], known_only: bool) -> list[Subject | None]:
         codes = [systems.spell(system, text) for text in texts]

@@ -7,7 +7,7 @@ import polars as pl
 
 Order = Literal["day-first", "month-first"]
 
-ISO = r"^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?$"
+ISO = r"(?-u)^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?$"
 # The offset from UTC is dropped, as i2b2 drops it: a date is the one on the local clock.
 TIME = (
     r"(?:(?:t|,? +)(?<hour>\d\d?)[:.](?<minute>\d\d)(?:[:.](?<second>\d\d)(?<fraction>[.,]\d+)?)?"
@@ -45,7 +45,7 @@ OLDEST_PATIENT = 115
 
 def evidence(texts: pl.Series) -> set[str]:
     """What these dates show: "day-first", "month-first", or "either" for one such as 01/02/2024."""
-    parts = texts.str.to_lowercase().str.extract_groups(YEAR_LAST).struct.unnest()
+    parts = _plain(texts).str.extract_groups(YEAR_LAST).struct.unnest()
     one, two = pl.col("one").cast(pl.Int32), pl.col("two").cast(pl.Int32)
     found = parts.select(
         (one.is_between(13, 31) & (two <= 12)).any().alias("day-first"),
@@ -60,7 +60,7 @@ def to_iso(
 ) -> pl.Series:
     """ISO spellings, null for what is not a date. A two-digit year is the latest that has come,
     but a birth year is left unread where both centuries are possible."""
-    lower = texts.str.to_lowercase().str.replace_all(r"\s+", " ")
+    lower = _plain(texts)
     readings = [_by_format(texts, form)] if form else []
     for pattern in (YEAR_FIRST, YEAR_LAST, DAY_NAME, NAME_DAY, COMPACT):
         parts = lower.str.extract_groups(pattern).struct.unnest()
@@ -84,6 +84,12 @@ def parse_iso(texts: pl.Series) -> pl.Series:
             texts.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False, time_unit="us")
         )
     return pl.select(pl.when(texts.str.slice(4, 1) == "-").then(days)).to_series()
+
+
+def _plain(texts: pl.Series) -> pl.Series:
+    """Full-width digits become ASCII's. Those of other scripts spoil the text."""
+    plain = texts.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    return plain.str.replace_all(r"[\d--0-9]", "?")
 
 
 def _assembled(births: bool) -> pl.Expr:

@@ -23,7 +23,7 @@ class Request:
     columns: Sequence[str] = ()
     optional: Sequence[str] = ()
     everything: bool = False
-    long_text: str | None = None
+    long_text: Sequence[str | None] = ()
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,7 @@ class Spelling:
         if comma and (point or self.separator == ","):
             raise InputError(
                 f"{self.origin}, {comma}: a comma in a number could be a decimal comma or part a "
-                f'list. {advice} For a list of several lesions, give the value split = ",".'
+                f'list. {advice} For a list of several lesions, give the value split = "," (--list).'
             )
         doubt = self.signs.get(",?") or (self.signs.get(".?") if self.separator == ";" else None)
         if doubt and not point and not comma:

@@ -10,6 +10,7 @@ from etl.reading.header import Header, Request
 from nlp.report import MAX_CHARACTERS
 
 LONGEST_CELL = 10_000
+SUMMARY_ROW = r"(?i)^\s*(?:(?:grand )?total[es]?|sum|mean|average|median):?\s*$"
 CHUNK_BYTES = 32 << 20
 # U+001F parts the cells of a stored row, and PostgreSQL cannot hold U+0000.
 CONTROL = "[\x00\x1f]"
@@ -63,7 +64,7 @@ def _tidy(chunk: pl.DataFrame, header: Header, request: Request) -> pl.DataFrame
     markers = ["", *(marker.strip().lower() for marker in request.dialect.missing)]
     blank = texts.str.to_lowercase().is_in(markers) if len(markers) > 1 else texts == ""
     limits = {
-        p: MAX_CHARACTERS if name == request.long_text else LONGEST_CELL
+        p: MAX_CHARACTERS if name in request.long_text else LONGEST_CELL
         for p, name in present.items()
     }
     longest = chunk.select(texts.str.len_bytes().max().fill_null(0)).row(0, named=True)
@@ -102,6 +103,6 @@ def _without_total(raw: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     for chunk in raw:
         yield last
         last = chunk
-    end = last.tail(20).filter(pl.col("0").str.strip_chars() != "").tail(1)
-    total = end.filter(pl.col("0").str.contains(r"(?i)^\s*(grand )?total[es]?:?\s*$"))
-    yield last.filter(pl.col("line") != total["line"][0]) if len(total) else last
+    end = last.tail(20).filter(pl.col("0").str.strip_chars() != "")
+    summing = end["0"].str.contains(SUMMARY_ROW).reverse().cum_min().reverse()
+    yield last.filter(~pl.col("line").is_in(end["line"].filter(summing).implode()))

@@ -1,6 +1,8 @@
 """Formats whose cells have types: Excel and Parquet. Their values are spelled out as text."""
 
+import re
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from etl.reading.table import Table, positions_to_read, tidy
 from warehouse.errors import InputError, suggestion
 
 BATCH_ROWS = 100_000
+FORMAT_ROWS = 1000
 
 
 def read_excel(path: Path, origin: str, request: Request) -> Table:
@@ -39,7 +42,40 @@ def read_excel(path: Path, origin: str, request: Request) -> Table:
             "Name one with `sheet` (--sheet)."
         )
     header = find_header(heads[best[0]], request, origin)
-    return tidy(origin, header, request, as_text(header, iter([sheets[best[0]]]), first_line=1))
+    sheet = _as_shown(sheets[best[0]], path, best[0], header.line)
+    return tidy(origin, header, request, as_text(header, iter([sheet]), first_line=1))
+
+
+def _as_shown(sheet: pl.DataFrame, path: Path, name: str, header_line: int) -> pl.DataFrame:
+    """Two formats change what a number means: 0.2 shown as 20%, and 7 shown as 007. They are taken
+    from each column's first number."""
+    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+        return sheet
+    import openpyxl
+
+    with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+        book[name].reset_dimensions()
+        cells = [
+            cell
+            for row in book[name].iter_rows(max_row=header_line + FORMAT_ROWS)
+            for cell in row
+            if cell.value is not None
+        ]
+        first = min((cell.column for cell in cells), default=1)
+        formats = {
+            cell.column - first: re.sub(r'"[^"]*"|\\.', "", cell.number_format)
+            for cell in reversed(cells)
+            if cell.row > header_line and isinstance(cell.value, int | float)
+        }
+    for position, form in formats.items():
+        texts = pl.nth(position)
+        if "%" in form:
+            percent = (texts.cast(pl.Float64, strict=False) * 100).round(9).cast(pl.String) + "%"
+            sheet = sheet.with_columns(percent.fill_null(texts))
+        elif re.fullmatch("00+", form):
+            padded = pl.when(texts.str.contains("^[0-9]+$")).then(texts.str.zfill(len(form)))
+            sheet = sheet.with_columns(padded.otherwise(texts))
+    return sheet
 
 
 def read_parquet(path: Path, origin: str, request: Request) -> Table:

@@ -60,7 +60,7 @@ def load(
     warehouse: "oncochart.Warehouse",
     dialect: dict[str, Any],
     path: Annotated[Path, Argument(help="A table with one row a patient, or a folder.")],
-    kind: Annotated[str, Option("--as", help="table or i2b2-etl.")] = "table",
+    kind: Annotated[str, Option("--as", help="table, i2b2 or i2b2-etl.")] = "table",
     id: Id = None,
     no_consent_required: Annotated[
         bool, Option("--no-consent-required", help="State that these patients need no consent.")

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+import traceback
 from typing import Annotated, Any
 
 import typer
@@ -11,7 +12,7 @@ import typer
 from analytics.errors import AnalysisError
 from cbr.errors import CaseBaseError
 from nlp.errors import ReportError
-from oncochart.cli import db, demo, etl, options, reports, research
+from oncochart.cli import cohort, db, demo, etl, options, reports, research
 from oncochart.cli.output import note
 from warehouse.errors import InputError, OncochartError
 
@@ -32,6 +33,7 @@ def _group(description: str, *commands: options.Command) -> typer.Typer:
 app = _group(
     "A de-identified research warehouse for a cancer centre. Start with: oncochart demo",
     demo.demo,
+    cohort.cohort,
     research.sql,
     research.similar,
     research.associate,
@@ -51,6 +53,10 @@ app.add_typer(
         etl.reinstate,
     ),
     name="etl",
+)
+app.add_typer(_group("Saved cohorts.", cohort.list_, cohort.refresh, cohort.delete), name="saved")
+app.add_typer(
+    _group("Find terms, and load more.", cohort.search, cohort.tree, cohort.load), name="ontology"
 )
 app.add_typer(_group("From a query to the specimens.", db.pick), name="biobank")
 app.add_typer(
@@ -106,6 +112,16 @@ def main() -> None:
         _fail(f"{error.strerror or error}{where}.", 1)
     except MemoryError:
         _fail("The machine ran out of memory.", 1)
+    except Exception as error:
+        if os.environ.get("ONCOCHART_DEBUG"):
+            raise
+        # Its message may quote a patient's data, and this may be mailed by cron.
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        _fail(
+            f"A fault in the program: {type(error).__name__} at {frame.filename}:{frame.lineno}. "
+            "Set ONCOCHART_DEBUG=1 to see all of it, which may show patients' data.",
+            1,
+        )
 
 
 def _fail(message: str, status: int) -> None:

@@ -20,6 +20,9 @@ Db = Annotated[
     str | None, Option(help="An existing PostgreSQL. Or set ONCOCHART_DB.", metavar="URL")
 ]
 Form = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the result.")]
+Save = Annotated[
+    str | None, Option(help="Keep the patients as a cohort of this name.", metavar="NAME")
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
 
 DIALECT = {

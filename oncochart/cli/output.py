@@ -14,6 +14,8 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
+from warehouse.wording import FORMULA
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -51,7 +53,7 @@ def show_json(value: Any) -> None:
 
 def inert(value: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    if isinstance(value, str) and len(value) > 1 and value[0] in "=+-@\t\r":
+    if isinstance(value, str) and re.search(FORMULA, value):
         return f"'{value}"
     return json.dumps(value) if isinstance(value, list | dict | bool) else value
 

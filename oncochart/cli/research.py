@@ -7,13 +7,11 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import oncochart
-from oncochart.cli.options import Form, with_dialect, with_warehouse
+from oncochart.cli.options import Form, Save, with_dialect, with_warehouse
 from oncochart.cli.output import Format, note, progress, show
 from warehouse.errors import InputError
+from warehouse.wording import counted
 
-Save = Annotated[
-    str | None, Option(help="Keep the patients as a cohort of this name.", metavar="NAME")
-]
 # A table on the screen shows this much. CSV and JSON hold everything.
 SHOWN_VARIABLES = 7
 SHOWN_PAIRS = 25
@@ -39,7 +37,8 @@ def sql(
         raise InputError("--save cannot go with --steward: researchers can read a cohort's SQL.")
     show(warehouse.steward.sql(statement) if steward else warehouse.sql(statement, save=save), form)
     if save is not None:
-        note(f"Saved as the cohort '{save}'.")
+        (size,) = (row["patients"] for row in warehouse.saved().records() if row["name"] == save)
+        note(f"Saved {counted(size, 'patient')} as the cohort '{save}'.")
 
 
 @with_warehouse

@@ -5,10 +5,7 @@ SELECT f.patient_num,
        t.name,
        coalesce(t.variable, f.concept_cd) AS variable,
        CASE WHEN f.valtype_cd = 'T' THEN f.tval_char END AS value,
-       CASE WHEN f.valtype_cd = 'N' THEN
-           CASE f.tval_char WHEN 'E' THEN '=' WHEN 'NE' THEN '<>' WHEN 'L' THEN '<'
-               WHEN 'LE' THEN '<=' WHEN 'G' THEN '>' WHEN 'GE' THEN '>=' END
-       END AS comparator,
+       CASE WHEN f.valtype_cd = 'N' THEN comparator_sign(f.tval_char) END AS comparator,
        f.nval_num::float8 AS number,
        f.nval_high::float8 AS number_high,
        f.units_cd AS unit,
@@ -72,8 +69,7 @@ FROM patient_dimension p
 CROSS JOIN LATERAL (
     SELECT died, CASE WHEN died THEN p.death_date ELSE p.last_contact_date END::date
                  - p.index_date::date AS last_day
-    FROM (SELECT CASE WHEN p.death_date IS NOT NULL OR p.vital_status_cd ~ '^[YMXRTSZ]' THEN true
-                      WHEN p.vital_status_cd ~ '^N' THEN false END AS died) vital
+    FROM has_died(p.vital_status_cd, p.death_date) died
 ) e
 LEFT JOIN (
     SELECT f.patient_num,
@@ -115,11 +111,25 @@ LEFT JOIN LATERAL (
     SELECT * FROM line ORDER BY depth DESC LIMIT 1
 ) root ON true;
 
+-- i2b2 lets queries share a name. The latest has it here.
+CREATE OR REPLACE VIEW saved_master AS
+SELECT DISTINCT ON (name) * FROM qt_query_master
+WHERE delete_flag IS DISTINCT FROM 'Y' ORDER BY name, query_master_id DESC;
+
+CREATE OR REPLACE VIEW saved_cohort AS
+SELECT m.name, m.query_master_id AS masterid, r.result_instance_id, r.real_set_size AS patients,
+       r.start_date AS saved, m.user_id AS owner,
+       CASE WHEN request_xml IS NOT NULL THEN 'i2b2' WHEN expression IS NOT NULL THEN 'expression'
+            ELSE 'sql' END AS kind,
+       coalesce(request_xml, expression, generated_sql) AS definition
+FROM saved_master m
+LEFT JOIN LATERAL (
+    SELECT r.* FROM qt_query_instance JOIN qt_query_result_instance r USING (query_instance_id)
+    WHERE query_master_id = m.query_master_id AND result_type_id = 1
+    ORDER BY result_instance_id DESC LIMIT 1
+) r ON true;
+
 CREATE OR REPLACE VIEW cohort_member AS
-SELECT m.name AS cohort, s.patient_num
-FROM qt_query_master m
-JOIN qt_query_instance i USING (query_master_id)
-JOIN qt_query_result_instance r USING (query_instance_id)
-JOIN qt_patient_set_collection s USING (result_instance_id)
-WHERE m.delete_flag IS DISTINCT FROM 'Y'
-  AND EXISTS (SELECT FROM patient_dimension p WHERE p.patient_num = s.patient_num);
+SELECT c.name AS cohort, s.patient_num
+FROM saved_cohort c JOIN qt_patient_set_collection s USING (result_instance_id)
+WHERE EXISTS (SELECT FROM patient_dimension p WHERE p.patient_num = s.patient_num);

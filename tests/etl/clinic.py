@@ -85,6 +85,14 @@ FILES = {
         """,
 }
 
+WRONG_POSTINGS = """
+SELECT FROM concept_patients FULL JOIN (
+    SELECT concept_cd, string_agg(int4send(patient_num), '' ORDER BY patient_num) AS patients
+    FROM (SELECT DISTINCT concept_cd, patient_num FROM observation_fact) pairs GROUP BY 1
+) true_postings USING (concept_cd)
+WHERE concept_patients.patients IS DISTINCT FROM true_postings.patients
+"""
+
 
 def open_clinic(site, config=CONFIG):
     site.configure(config)
@@ -114,6 +122,7 @@ def contents(site):
     barcode = "(SELECT original_barcode FROM identity.specimen_mapping WHERE specimen_num = t.{})"
     fact = f"concept_cd, {true('start_date')}, tval_char, nval_num, span_start, t.sourcesystem_cd, {visit}"
     dates = ", ".join(map(true, ["birth_date", "death_date", "index_date", "last_contact_date"]))
+    assert not site.rows(WRONG_POSTINGS)
     return {
         "patients": site.by_record(f"sex_cd, vital_status_cd, {dates}", "patient_dimension"),
         "visits": site.by_record(f"{visit}, {true('start_date')}", "visit_dimension"),

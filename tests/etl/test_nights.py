@@ -262,3 +262,10 @@ class TestStreams:
         clinic.write("labs/1.csv", "mrn,visit,date,test,value\n00CARLA,,2021-04-18,HB,7\n")
         clinic.run()
         assert [number for *_, number in labs(clinic)] == [11, 12.5, 4.5, 7]
+
+    def test_a_file_that_is_touched_or_late_does_not_undo_later_ones(self, stream):
+        self.night(stream, 11, "1,1,,00ANNA,,2021-02-14,HB,10", "2,1,yes,,,,,")
+        append(stream, "labs/night9.csv", "", "3,1,,00ANNA,,2021-02-14,HB,3")
+        stream.run()
+        self.night(stream, 10, "1,1,,00ANNA,,2021-02-14,HB,7")
+        assert [number for *_, number in labs(stream)] == [3, 10]

@@ -1,6 +1,7 @@
 """`oncochart load` and `oncochart etl draft`."""
 
 import pytest
+import xlsxwriter
 
 import oncochart
 
@@ -74,3 +75,86 @@ def test_a_draft_loads_once_consent_is_settled(site, study):
         ("001", 0, 12, "g/dL"),
         ("001", 31, 11, "g/dL"),
     ]
+
+
+def load(site, table, name="table.csv"):
+    return site.steward.load(site.write(name, table), consent_required=False, keep_dates=True)
+
+
+def test_deaths_recurrences_and_the_right_index_date_reach_the_patient_view(site):
+    summary = load(
+        site,
+        """
+        id,Date of recurrence diagnosis,Date of primary diagnosis,Relapse,Relapse date,Death,Last follow-up,Age
+        a,2022-03-15,2020-03-15,yes,2021-03-15,no,2023-03-15,>89
+        b,,2020-03-15,no,,yes,2021-03-15,45 y
+        """,
+    )
+    assert site.by_record(
+        "age_at_index, died, survival_days, recurred, recurrence_free_days", "patient"
+    ) == [
+        ("a", 90, False, 1095, True, 365),
+        ("b", 45, True, None, False, None),
+    ]
+    assert "'Date of primary diagnosis' as index date" in summary.notes[0]
+
+
+def test_survival_in_months(site):
+    load(
+        site,
+        "id,Overall Survival (Months),Overall Survival Status\na,12,1:DECEASED\nb,24,0:LIVING\n",
+    )
+    assert site.by_record("died, survival_days", "patient") == [("a", True, 365), ("b", False, 730)]
+
+
+def test_dates_that_look_like_numbers_are_left_out(site):
+    path = site.write(
+        "table.csv", "id,Exitus,Op,Platelets\na,44269,140321,150000\nb,44500,10421,150000\n"
+    )
+    site.steward.load(path, consent_required=False)
+    assert site.rows("SELECT DISTINCT concept FROM fact") == [("PLATELETS",)]
+
+
+def test_odd_cells_do_not_detach_a_column_from_its_variable(site):
+    summary = load(
+        site, "id,Stage,Tumour size (cm)\na,I,１．５\nb,II,-1\nc,III,2\nd,metastatic,3\ne,IV,4\n"
+    )
+    assert (site.warehouse.cohort("Stage is known").count, summary.rejected) == (4, 1)
+    assert site.value("SELECT min(number) FROM fact") == 15
+
+
+def test_a_workbooks_percentages_and_padded_ids_are_read_as_shown(site):
+    with xlsxwriter.Workbook(site.folder / "shown.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(1, 2, ["id", "Ki67"])
+        sheet.write(2, 2, 7, book.add_format({"num_format": "000"}))
+        sheet.write(2, 3, 0.29, book.add_format({"num_format": "0%"}))
+    site.steward.load(site.folder / "shown.xlsx", consent_required=False)
+    assert site.by_record("concept, number", "fact") == [("007", "KI67", 29)]
+
+
+def test_a_draft_of_the_demo_hospital_gives_the_demos_answers(site, demo):
+    files = [
+        "his/patients",
+        "his/consent",
+        "his/visits",
+        "his/diagnoses",
+        "his/treatments",
+        "registry/tumours",
+        "biobank/specimens",
+    ]
+    site.configure(oncochart.draft(*(demo.exports / f"{name}.csv" for name in files)))
+    assert not site.run().rejected
+    for expression in (
+        "everyone",
+        "I10",
+        "I10 is ruled out",
+        "tamoxifen",
+        "dead",
+        "available specimen",
+        "ER = positive",
+    ):
+        assert site.warehouse.cohort(expression).count == demo.warehouse.cohort(expression).count
+    assert site.rows("SELECT count(*) FROM visit_dimension") == demo.rows(
+        "SELECT count(*) FROM visit_dimension"
+    )

@@ -9,15 +9,6 @@ import oncochart
 from tests.etl.clinic import append
 
 
-@pytest.fixture(scope="module")
-def demo(new_site):
-    site = new_site()
-    site.tour = site.cli("demo", "--patients", "400").stdout
-    site.exports = site.home / "synthetic-hospital"
-    site.patient = site.value("SELECT min(patient_num) FROM patients_with('pT')")
-    return site
-
-
 def test_it_says_that_it_is_synthetic_and_its_commands_work(demo):
     assert "SYNTHETIC" in demo.tour
     assert "400 consenting patients" in demo.tour
@@ -42,7 +33,9 @@ def test_facts_from_reports_are_what_the_generator_wrote(demo):
     }
     loaded = demo.secret(
         """SELECT report_id, split_part(concept_cd, ':', 1), coalesce(nval_num::float8::text, tval_char)
-           FROM observation_fact JOIN identity.report USING (patient_num, row_num)"""
+           FROM observation_fact JOIN identity.report USING (patient_num, row_num)
+           WHERE NOT derived AND split_part(concept_cd, ':', 1) = ANY (%s)""",
+        [list(keys)],
     )
     reports = {report for (report,) in demo.secret("SELECT report_id FROM identity.report")}
     assert {(report, keys[code], value) for report, code, value in loaded} == {
@@ -99,8 +92,10 @@ def test_associate_finds_what_depends_and_agrees_with_mine(demo):
     assert pair["mic"] == pytest.approx(oncochart.mine(table["TUMOUR_SIZE"], table["KI67"]).mic)
 
 
-def test_an_index_never_answers_from_an_older_warehouse(demo):
-    demo.warehouse.similar(demo.patient)
+def test_an_index_never_answers_from_an_older_warehouse(site):
+    demo = site
+    demo.cli("demo", "--patients", "20")
+    demo.exports = demo.home / "synthetic-hospital"
     (old,) = [
         path
         for path in demo.home.glob("indexes/*/*")
@@ -114,7 +109,7 @@ def test_an_index_never_answers_from_an_older_warehouse(demo):
     assert [path.name for path in old.parent.iterdir()] == [
         str(demo.value("SELECT version FROM warehouse_state"))
     ]
-    assert len(demo.warehouse.similar(demo.number("NEW"), k=1000).table) == 400
+    assert len(demo.warehouse.similar(demo.number("NEW"), k=1000).table) == 20
 
 
 @pytest.mark.parametrize(

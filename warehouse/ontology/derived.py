@@ -13,6 +13,8 @@ Node = TypeVar("Node")
 MOST_PATHS = 16
 LONGEST_PATH = 700
 OWNER = "oncochart"
+# The origin of terms that were made from an imported warehouse's paths. They need no others.
+IMPORTED = "i2b2 import"
 
 
 def reach(starts: Iterable[Node], links: Mapping[Node, list[Node]]) -> dict[Node, int]:
@@ -50,7 +52,9 @@ def refresh(session: Session, changed: Collection[str], former_parents: Collecti
     import polars as pl
 
     parents, children = defaultdict(list), defaultdict(list)
-    for child, parent in session.rows("SELECT child, parent FROM term_edge ORDER BY parent"):
+    for child, parent in session.rows(
+        "SELECT DISTINCT child, parent FROM term_edge ORDER BY parent"
+    ):
         parents[child].append(parent)
         children[parent].append(child)
     symbols = dict(session.rows("SELECT code, coalesce(symbol, code) FROM term"))
@@ -69,6 +73,8 @@ def refresh(session: Session, changed: Collection[str], former_parents: Collecti
     closure = [(up, code, n) for code in present for up, n in reach([code], parents).items()]
     names = {"ancestor": pl.String, "descendant": pl.String, "links": pl.Int16}
     session.copy("term_closure", pl.DataFrame(closure, names, orient="row"))
+    imported = set(session.column("SELECT code FROM term WHERE origin = %s", [IMPORTED]))
+    present = [code for code in present if code not in imported]
     placed = [
         (code, path, code in children) for code in present for path in paths(code, parents, symbols)
     ]

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterable
 
 from warehouse.ontology import derived
-from warehouse.ontology.terms import Term
+from warehouse.ontology.terms import Term, fold
 from warehouse.session import Session
 
 COLUMNS = [field.name for field in dataclasses.fields(Term) if field.name != "parents"]
@@ -14,7 +14,8 @@ COLUMNS = [field.name for field in dataclasses.fields(Term) if field.name != "pa
 def fetch(session: Session, codes: Collection[str] | None = None) -> dict[str, Term]:
     """The terms with these codes, or all terms."""
     records = session.records(
-        """SELECT *, ARRAY(SELECT parent FROM term_edge WHERE child = code ORDER BY 1) AS parents
+        """SELECT *, ARRAY(SELECT parent FROM term_edge WHERE child = code AND mapping = ''
+                           ORDER BY 1) AS parents
            FROM term WHERE %s OR code = ANY (%s)""",
         [codes is None, list(codes or ())],
     )
@@ -51,8 +52,30 @@ def save(session: Session, terms: Iterable[Term]) -> int:
         "INSERT INTO term_edge SELECT edge ->> 0, edge ->> 1 FROM json_array_elements(%s) edge",
         [json.dumps(edges)],
     )
+    names = {
+        (fold(name)[:300], term.code)
+        for term in changed
+        for name in (term.code, term.name, *term.synonyms)
+    }
+    session.execute(
+        "INSERT INTO term_name SELECT pair ->> 0, pair ->> 1 FROM json_array_elements(%s) pair",
+        [json.dumps(list(names))],
+    )
     derived.refresh(session, codes, former_parents)
     return len(changed)
+
+
+def link(session: Session, mapping: str, edges: Collection[tuple[str, str]]) -> None:
+    """Make these the edges that a mapping adds. A child need not be a term yet."""
+    old = session.rows(
+        "DELETE FROM term_edge WHERE mapping = %s RETURNING child, parent", [mapping]
+    )
+    session.execute(
+        "INSERT INTO term_edge SELECT edge ->> 0, edge ->> 1, %s FROM json_array_elements(%s) edge",
+        [mapping, json.dumps(list(edges))],
+    )
+    if changed := set(old) ^ set(edges):
+        derived.refresh(session, {child for child, _ in changed}, {parent for _, parent in changed})
 
 
 def prune(session: Session, codes: Collection[str]) -> None:
@@ -66,7 +89,7 @@ def prune(session: Session, codes: Collection[str]) -> None:
                WHERE code = ANY (%s) AND NOT declared
                  AND (SELECT true FROM observation_fact WHERE concept_cd = t.code LIMIT 1) IS NULL
                  AND code NOT IN (SELECT concept_cd FROM identity.text_value WHERE variable IS NULL)
-                 AND code NOT IN (SELECT parent FROM term_edge)
+                 AND NOT EXISTS (SELECT FROM term_edge WHERE parent = t.code)
                  AND code NOT IN (SELECT about FROM term WHERE about IS NOT NULL)""",
             [list(codes)],
         )
@@ -79,5 +102,7 @@ def prune(session: Session, codes: Collection[str]) -> None:
 
 
 def _delete(session: Session, codes: list[str]) -> list[str]:
-    session.execute("DELETE FROM term WHERE code = ANY (%s)", [codes])
-    return session.column("DELETE FROM term_edge WHERE child = ANY (%s) RETURNING parent", [codes])
+    for table in ("term", "term_name"):
+        session.execute(f"DELETE FROM {table} WHERE code = ANY (%s)", [codes])
+    own_edges = "DELETE FROM term_edge WHERE child = ANY (%s) AND mapping = '' RETURNING parent"
+    return session.column(own_edges, [codes])

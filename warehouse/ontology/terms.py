@@ -38,6 +38,8 @@ class Term:
     synonyms: tuple[str, ...] = ()
     # False if the term is there only because a fact uses it. It then leaves with the last one.
     declared: bool = True
+    # The ontology that it was loaded from.
+    origin: str | None = None
 
 
 def concept_code(*parts: str) -> str:
@@ -46,6 +48,11 @@ def concept_code(*parts: str) -> str:
     if len(code) <= LONGEST_CODE:
         return code
     return f"{code[: LONGEST_CODE - 9]}~{hashlib.sha256(code.encode()).hexdigest()[:8]}"
+
+
+def folder_code(steps: tuple[str, ...]) -> str:
+    """For a step of an i2b2 path that has no code of its own."""
+    return f"FOLDER:{hashlib.sha256(chr(0).join(steps).encode()).hexdigest()[:12]}"
 
 
 def qualified_code(code: str, assertion: str) -> str:

@@ -27,6 +27,8 @@ class Variable(BaseModel):
     pick: Pick = "first"
     unit: str | None = Field(None, max_length=50)
     cap: float | None = None
+    # A number outside these is rejected.
+    possible: tuple[float, float] | None = None
     values: list[str] = []
     subdivisions: dict[str, list[str]] = {}
     ordered: bool = False

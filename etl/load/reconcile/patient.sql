@@ -46,8 +46,10 @@ WITH known AS (
     FROM ({fact_dates}) dates GROUP BY patient_num
 ), diagnosed AS (
     SELECT patient_num, min(start_date) AS cancer
-    FROM touched JOIN observation_fact USING (patient_num)
-    WHERE date_kind = 'C' AND concept_cd LIKE %(cancer)s || '%%' GROUP BY patient_num
+    FROM stated RIGHT JOIN touched USING (patient_num) JOIN observation_fact USING (patient_num)
+    WHERE date_kind = 'C' AND concept_cd LIKE %(cancer)s || '%%'
+      AND (start_date < birth_date) IS NOT TRUE
+    GROUP BY patient_num
 ), dated_patient AS MATERIALIZED (
     SELECT k.patient_num, s.died, s.alive, s.death_date, s.birth_date, s.age_at_index, s.sex_cd,
            s.race_cd, s.source, s.upload_id, t.kind,

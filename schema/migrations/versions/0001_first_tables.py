@@ -8,7 +8,9 @@ revision = "0001"
 down_revision = None
 
 FIRST_ROWS = """
-INSERT INTO warehouse_state (version) VALUES (gen_random_uuid());
+-- Random numbers do not compress, and trying costs more than writing them.
+ALTER TABLE concept_patients ALTER patients SET STORAGE EXTERNAL;
+INSERT INTO warehouse_state (version, noise_key) VALUES (gen_random_uuid(), gen_random_uuid());
 INSERT INTO identity.loader_state VALUES (1, 0);
 INSERT INTO qt_query_status_type (status_type_id, name) VALUES
     (1, 'QUEUED'), (2, 'PROCESSING'), (3, 'FINISHED'), (4, 'ERROR'), (5, 'INCOMPLETE'),
@@ -50,6 +52,12 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("concept_dimension_concept_cd_ix"), "concept_dimension", ["concept_cd"], unique=False
+    )
+    op.create_table(
+        "concept_patients",
+        sa.Column("concept_cd", sa.String(length=50, collation="C"), nullable=False),
+        sa.Column("patients", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("concept_cd", name=op.f("concept_patients_pk")),
     )
     op.create_table(
         "data_source",
@@ -534,7 +542,17 @@ def upgrade() -> None:
             "tval_char",
             "nval_num",
             "units_cd",
+            "nval_high",
+            "provider_id",
+            "instance_num",
         ],
+    )
+    op.create_index(
+        "observation_fact_dateless_ix",
+        "observation_fact",
+        ["concept_cd", "date_kind"],
+        unique=False,
+        postgresql_where=sa.text("date_kind <> 'C'"),
     )
     op.create_index(
         op.f("observation_fact_encounter_num_ix"),
@@ -597,6 +615,7 @@ def upgrade() -> None:
         sa.Column("generated_sql", sa.Text(), nullable=True),
         sa.Column("i2b2_request_xml", sa.Text(), nullable=True),
         sa.Column("pm_xml", sa.Text(), nullable=True),
+        sa.Column("expression", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("query_master_id", name=op.f("qt_query_master_pk")),
     )
     op.create_table(
@@ -680,6 +699,7 @@ def upgrade() -> None:
         sa.Column("symbol", sa.String(length=200), nullable=True),
         sa.Column("synonyms", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("declared", sa.Boolean(), nullable=False),
+        sa.Column("origin", sa.String(length=50), nullable=True),
         sa.PrimaryKeyConstraint("code", name=op.f("term_pk")),
     )
     op.create_table(
@@ -696,8 +716,17 @@ def upgrade() -> None:
         "term_edge",
         sa.Column("child", sa.String(length=50, collation="C"), nullable=False),
         sa.Column("parent", sa.String(length=50, collation="C"), nullable=False),
-        sa.PrimaryKeyConstraint("child", "parent", name=op.f("term_edge_pk")),
+        sa.Column("mapping", sa.String(length=50), server_default="", nullable=False),
+        sa.PrimaryKeyConstraint("child", "parent", "mapping", name=op.f("term_edge_pk")),
     )
+    op.create_index(op.f("term_edge_parent_ix"), "term_edge", ["parent"], unique=False)
+    op.create_table(
+        "term_name",
+        sa.Column("name", sa.String(length=300, collation="C"), nullable=False),
+        sa.Column("code", sa.String(length=50, collation="C"), nullable=False),
+        sa.PrimaryKeyConstraint("name", "code", name=op.f("term_name_pk")),
+    )
+    op.create_index(op.f("term_name_code_ix"), "term_name", ["code"], unique=False)
     op.create_table(
         "visit_dimension",
         sa.Column("encounter_num", sa.Integer(), autoincrement=False, nullable=False),
@@ -725,6 +754,8 @@ def upgrade() -> None:
         "warehouse_state",
         sa.Column("version", sa.Uuid(), nullable=False),
         sa.Column("synthetic", sa.Boolean(), nullable=True),
+        sa.Column("imported", sa.Boolean(), server_default="false", nullable=False),
+        sa.Column("noise_key", sa.Uuid(), nullable=False),
     )
     op.create_table(
         "qt_query_instance",

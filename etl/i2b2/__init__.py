@@ -1,0 +1,1 @@
+"""Imports an existing i2b2 warehouse from its tables' files."""

@@ -1,0 +1,79 @@
+"""The one way in for users who may see only counts."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from oncochart import browsing
+from oncochart.cohorts import ATTRITION, BREAKDOWN, counted, definition_of
+from warehouse import audit
+from warehouse.cohort import definitions, reasons, tallies
+from warehouse.cohort.engine import Engine
+from warehouse.cohort.masking import masked
+from warehouse.cohort.model import Dimension, Facts, Lookup, walk
+from warehouse.database import Database
+from warehouse.errors import InputError
+
+
+def masked_counts(
+    database: Database,
+    user: str,
+    query: str | None,
+    by: Sequence[str],
+    search: str | None,
+    under: str | None,
+) -> dict[str, Any]:
+    if query is not None and not isinstance(query, str):
+        raise InputError("The query must be text: an expression, or i2b2's XML.")
+    answer: dict[str, Any] = {}
+    with database.snapshot() as session:
+        engine = Engine(session)
+        mask = partial(
+            masked, key=str(session.value("SELECT noise_key FROM warehouse_state")).encode()
+        )
+        if query is not None:
+            read = definitions.read(session, definition_of(query), steward=None)
+            if any(map(_names_a_patient, walk(read.criterion))):
+                raise InputError("Masked counts cannot be asked about a single patient or visit.")
+            try:
+                patients = engine.patients(read.criterion)
+            except InputError:  # the server's message may quote a value
+                raise InputError("The query could not be run.") from None
+            notes = [
+                reasons.SOME_SKIPPED if note.startswith(reasons.SKIPPED) else note
+                for note in reasons.date_notes(engine, read.criterion)
+            ]
+            breakdowns = counted(
+                [row for one in by for row in tallies.breakdown(engine, patients, one)],
+                BREAKDOWN,
+                mask,
+            )
+            answer |= {
+                "count": mask(patients),
+                "notes": read.notes + notes,
+                "attrition": counted(tallies.attrition(engine, read), ATTRITION, mask).records(),
+                "breakdowns": breakdowns.records(),
+            }
+        if search is not None or under is not None:
+            terms = (
+                browsing.search(engine, search, 50)
+                if search is not None
+                else browsing.tree(engine, under or None, 1)
+            )
+            answer["terms"] = counted(terms, browsing.COLUMNS, mask).records()
+        audit.record(session, "masked count", query or search or under, on_behalf_of=user)
+    return answer
+
+
+def _names_a_patient(criterion: Any) -> bool:
+    term = (
+        criterion.lookup
+        if isinstance(criterion, Dimension)
+        else criterion.subject
+        if isinstance(criterion, Facts)
+        else None
+    )
+    return isinstance(term, Lookup) and bool(
+        re.search(r"\b(?:patient|encounter)_num = \d", term.condition)
+    )

@@ -1,0 +1,1 @@
+"""Cohorts: what one means (`model`), two ways to write one, and how it is run and explained."""

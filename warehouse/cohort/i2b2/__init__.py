@@ -1,0 +1,1 @@
+"""i2b2's query XML, with i2b2's meaning."""

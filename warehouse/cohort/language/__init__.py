@@ -1,0 +1,1 @@
+"""Cohort expressions, as a clinician can read them."""
