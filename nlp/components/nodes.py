@@ -43,7 +43,7 @@ class Nodes:
         number = rf"(?<![\w/#.-])(?:\d{{1,3}}|(?:{word})(?:[ -](?:{word}))?)(?![\w/%]|[.,]\d)"
         echo = r"(?: ?\(\d{1,3}\))?"
         self._counted = re.compile(
-            rf"(?:(?P<part>{number}){echo}(?: \([^()]{{1,25}}\))?(?:[ ]++[a-z]++)??[ ]++{words('of')}[ ]++)?"
+            rf"(?<![\w/#.-])(?:(?P<part>{number}){echo}(?: \([^()]{{1,25}}\))?(?:[ ]++[a-z]++)??[ ]++{words('of')}[ ]++)?"
             rf"\(?(?P<all>{number})\)?{echo}(?:[ ,]++(?!{words('not_adjective')})[a-z-]++){{0,5}}?[ ]*+\Z"
         )
         self._count_after = re.compile(
@@ -201,9 +201,10 @@ class Nodes:
     def _verdict(self, sheet: Sheet, cue: Hit, lead: str, tail: str) -> str | None:
         clause = lead + sheet.flow[cue.start : cue.end] + tail
         positive, negative = self._positive.search(clause), self._negative.search(clause)
-        if not (positive or negative) or self._unsure.search(clause):
+        isolated = self._isolated.search(clause)
+        if not (positive or negative or isolated) or self._unsure.search(clause):
             return None
-        if self._isolated.search(clause):
+        if isolated and not (positive and "metasta" in positive[0]):
             return "negative"
         if positive:
             start = cue.start - len(lead) + positive.start()
