@@ -1,9 +1,12 @@
 """Add up a report's lymph node counts, of which some repeat or summarise others."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 # Finding repeats takes quadratic time, so longer lists are simply added.
 _MOST_COMPARED = 80
+# Two wordings of one count ("two of nine nodes (2/9)") are this close.
+_SAME_STATEMENT = 90
 
 
 class Count(NamedTuple):
@@ -12,6 +15,26 @@ class Count(NamedTuple):
     start: int
     end: int
     form: str
+
+
+def _is_echo(count: Count, last: Count) -> bool:
+    """Two parts may each hold one clear node, but seldom the same larger count so close."""
+    return count.start - last.end < 70 and (count.examined or 0) > (1 if count.positive else 5)
+
+
+def distinct(counts: list[Count]) -> Iterator[Count]:
+    """The counts, in order, without those that say the one before in other words."""
+    last = None
+    for count in counts:
+        if not (
+            last
+            and count.start - last.end < _SAME_STATEMENT
+            and (count.form != last.form or _is_echo(count, last))
+            and count.positive == last.positive
+            and (count.examined == last.examined or None in (count.examined, last.examined))
+        ):
+            yield count
+            last = count
 
 
 def total(counts: list[Count]) -> Count:

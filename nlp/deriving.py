@@ -87,6 +87,28 @@ class Staging:
                 continue
             if self._is_open(f"p{axis}") and (answer := self._category(axis)):
                 sheet.answers[f"p{axis}"] = answer
+            elif f"p{axis}" in sheet.conflicts:
+                self._choose_among_parts(axis)
+
+    def _choose_among_parts(self, axis: str) -> None:
+        """Where each focus or each node was staged, the case has the highest category.
+
+        That is accepted only if the report's measurements give the same, and on one side.
+        """
+        sheet, kind = self._sheet, f"p{axis}"
+        highest = max(map(str, sheet.conflicts[kind]))
+        worked_out = self._category(axis)
+        if (
+            worked_out
+            and "side" not in sheet.conflicts
+            and str(worked_out.value)[:2] == highest[:2]
+        ):
+            stated = next(finding for finding in sheet.found(kind) if finding.value == highest)
+            assumed = ("the highest of several stated categories",)
+            sheet.answers[kind] = Answer(
+                highest, stated.start, stated.end, True, self._edition, assumed
+            )
+            del sheet.conflicts[kind]
 
     def derive_group(self) -> None:
         sheet = self._sheet

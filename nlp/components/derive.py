@@ -1,6 +1,6 @@
 """Work out what a report does not state: T, N, the stage group, final HER2 and the subtype.
 
-Nothing here replaces a stated value, or settles a conflict between stated values.
+Nothing here replaces a stated value.
 """
 
 import re

@@ -30,8 +30,13 @@ class Margins:
         self._after = re.compile(f"{filler}(?:{after})")
         self._before = re.compile(rf"(?:{before})(?:[ ,/-]|{book.words('margins.filler')})*+\Z")
         self._in_situ = book.cue("grade.in_situ")
+        self._benign = book.cue("margins.benign")
+        self._question = re.compile(
+            rf"[a-z ]{{0,30}}+\??:[ .]*+(?:(?P<yes>{book.words('margins.yes')})"
+            rf"|(?P<no>{book.words('invasion.absent')}))?"
+        )
         self._invasive = book.cue("margins.invasive")
-        self._clause_end = re.compile(book.form("layout.clause_end") + r"|\n")
+        self._clause_end = re.compile("|".join([*book.entries("layout.clause_end"), r"\n"]))
 
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)
@@ -64,7 +69,14 @@ class Margins:
             if assertion == "negated":
                 value, assertion = "negative", "asserted"
             clause = after_last(self._clause_end, lead) + " " + before_first(self._clause_end, tail)
-            if self._in_situ.search(clause) and not self._invasive.search(clause):
+            if question := self._question.match(sheet.flow, span[1], span[1] + 60):
+                # "Margins involved by carcinoma:" is a form's label, and may be left empty.
+                if question.lastgroup is None:
+                    return
+                value = value if question["yes"] else "negative"
+            if self._benign.search(after_last(self._clause_end, lead)):
+                ignored = "benign"
+            elif self._in_situ.search(clause) and not self._invasive.search(clause):
                 ignored = "in situ"
         section = sheet.section_at(cue.start)
         if section == "history" or (section == "gross" and value != "negative"):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp.counts import Count, total
+from nlp.counts import Count, distinct, total
 from nlp.lexicon import Hit, Lexicon
 from nlp.negation import scopes
 from nlp.report import Answer
@@ -17,8 +17,6 @@ NAME = "oncochart_nodes"
 _MOST_NODES = 150
 _RATIO = re.compile(r"/(?<=[\do ]/) ?(\d{1,3})(?![\d/%]|[.,]\d)")
 _NUMERATOR = re.compile(r"(?<![\w/.-])(\d{1,2}|o) ?\Z")
-# Two wordings of one count ("two of nine nodes (2/9)") are this close.
-_SAME_STATEMENT = 90
 
 
 @Language.factory(NAME)
@@ -43,7 +41,8 @@ class Nodes:
         number = rf"(?<![\w/#.-])(?:\d{{1,3}}|(?:{word})(?:[ -](?:{word}))?)(?![\w/%]|[.,]\d)"
         echo = r"(?: ?\(\d{1,3}\))?"
         self._counted = re.compile(
-            rf"(?<![\w/#.-])(?:(?P<part>{number}){echo}(?: \([^()]{{1,25}}\))?(?:[ ]++[a-z]++)??[ ]++{words('of')}[ ]++)?"
+            rf"(?<![\w/#.-])(?:(?P<part>{number}){echo}(?: \([^()]{{1,25}}\))?"
+            rf"(?:[ ]++[a-z]++)??[ ]++{words('of')}[ ]++)?"
             rf"\(?(?P<all>{number})\)?{echo}(?:[ ,]++(?!{words('not_adjective')})[a-z-]++){{0,5}}?[ ]*+\Z"
         )
         self._count_after = re.compile(
@@ -53,6 +52,7 @@ class Nodes:
             rf"[ a-z]{{0,25}}?[ ,]++(?:{words('of_which')} )?(?P<part>{number}){echo} "
             rf"(?:{words('of_which')}|(?=.{{0,15}}{words('positive')}))"
         )
+        self._singular = re.compile(words("singular") + ",")
         self._field = re.compile(rf"[ :=.]*+(?P<all>{number}|o\b)")
         self._not_ratio = re.compile(words("not_ratio") + r"[^\d.;]{0,14}\Z")
         self._not_ratio_after = re.compile(r"[ )]*+" + words("not_ratio_after"))
@@ -67,7 +67,7 @@ class Nodes:
         self._unsure = re.compile(words("unsure"))
         self._isolated = re.compile(words("isolated_cells"))
         self._category = re.compile(r"n[0-3o][a-c]?(?: ?\(sn\))?[ ,(]*\Z")
-        self._clause_end = re.compile(book.form("layout.clause_end") + r"|\n")
+        self._clause_end = re.compile("|".join([*book.entries("layout.clause_end"), r"\n"]))
         self._heading_end = re.compile(r"[.\n][\s.*-]{1,8}+")
         self._scopes = scopes(book)
 
@@ -79,7 +79,7 @@ class Nodes:
         for cue in cues:
             if cue.key == "word" and (count := self._prose(sheet, cue, covered)):
                 counts.append(count)
-        counts = list(_distinct(sorted(counts, key=lambda count: count.start)))
+        counts = list(distinct(sorted(counts, key=lambda count: count.start)))
         current = []
         for count in counts:
             past = "history" if sheet.section_at(count.start) == "history" else None
@@ -193,10 +193,21 @@ class Nodes:
                 return Count(examined, None, start, end, "prose")
             if part <= examined:
                 return Count(part, examined, start, end, "prose")
+        elif verdict == "positive" and self._is_lone_node(sheet, cue, covered):
+            return Count(1, 1, start, end, "prose")
         section = sheet.section_at(cue.start)
         ignored = section if section == "history" else None
         sheet.add("nodes", verdict, (cue.start, cue.end), "nodes.verdict", ignored=ignored)
         return None
+
+    def _is_lone_node(self, sheet: Sheet, cue: Hit, covered: set[int]) -> bool:
+        """Whether a part is named as one node, and nothing after it gives another count."""
+        end = cue.end + 160
+        return (
+            self._singular.match(sheet.flow, cue.start) is not None
+            and covered.isdisjoint(_cells(cue.end, end))
+            and not self._word.search(sheet.flow, cue.end, cue.end + 100)
+        )
 
     def _verdict(self, sheet: Sheet, cue: Hit, lead: str, tail: str) -> str | None:
         clause = lead + sheet.flow[cue.start : cue.end] + tail
@@ -219,22 +230,3 @@ class Nodes:
 def _cells(start: int, end: int) -> range:
     """The text in cells of eight characters, so that overlap is found without a search."""
     return range(start // 8, end // 8 + 1)
-
-
-def _is_echo(count: Count, last: Count) -> bool:
-    """Two parts may each hold one clear node, but seldom the same larger count so close."""
-    return count.start - last.end < 70 and (count.examined or 0) > (1 if count.positive else 5)
-
-
-def _distinct(counts: list[Count]) -> Iterator[Count]:
-    last = None
-    for count in counts:
-        if not (
-            last
-            and count.start - last.end < _SAME_STATEMENT
-            and (count.form != last.form or _is_echo(count, last))
-            and count.positive == last.positive
-            and (count.examined == last.examined or None in (count.examined, last.examined))
-        ):
-            yield count
-            last = count

@@ -76,6 +76,8 @@ ENGLISH = [
     ("Carcinoma does not involve the margins.", {"margins": NEGATIVE}),
     ("Lateral margin: negative. Carcinoma is present at the deep margin.", {"margins": POSITIVE}),
     ("Carcinoma is 0.5 mm from the deep margin.", {"margins": "close"}),
+    ("Margins involved by carcinoma: No.", {"margins": NEGATIVE}),
+    ("Benign glands are present at the margin.", {"margins": None}),
     ("DCIS extends to the deep margin.", {"margins": None}),
     ("[ ] Margins involved\n[x] Margins uninvolved", {"margins": NEGATIVE}),
     ("pT3 pN0 L1 V0 Pn0 R0", {"lvi": "present", "pni": "absent", "margins": NEGATIVE}),
