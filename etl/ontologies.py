@@ -31,6 +31,20 @@ MAPPING_HEADERS = {
 }
 
 
+def read_ontology(
+    path: Path, dialect: Dialect, system: str, vocabularies: Collection[str], links: Collection[str]
+) -> files.Ontology:
+    if path.is_dir():
+        ontology = files.read_rrf(path, vocabularies, links)
+    elif ".obo" in map(str.lower, path.suffixes):
+        ontology = files.read_obo(path)
+    else:
+        ontology = files.from_rows(_rows(path, dialect, TERM_HEADERS, ("code", "parents")), system)
+    if not ontology.terms:
+        raise InputError(f"{path} has no terms.")
+    return ontology
+
+
 def load_ontology(
     database: Database,
     path: Path,
@@ -42,14 +56,7 @@ def load_ontology(
     """`links` maps a vocabulary that the ontology refers to, such as ICD10CM, to our system for it.
     Loading a file of the same name again replaces what it brought."""
     name = source_name(path)
-    if path.is_dir():
-        ontology = files.read_rrf(path, vocabularies, links)
-    elif ".obo" in map(str.lower, path.suffixes):
-        ontology = files.read_obo(path)
-    else:
-        ontology = files.from_rows(_rows(path, dialect, TERM_HEADERS, ("code", "parents")), system)
-    if not ontology.terms:
-        raise InputError(f"{path} has no terms.")
+    ontology = read_ontology(path, dialect, system, vocabularies, links)
     if taken := sorted(built_in().keys() & {term.code for term in ontology.terms}):
         raise InputError(
             f"{path} has the code {taken[0]}, which is a built-in variable's. Give it a prefix with --system."

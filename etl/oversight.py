@@ -85,6 +85,45 @@ def values(session: Session, source: str | None) -> Rows:
     )
 
 
+def disagreements(session: Session, source: str | None) -> Rows:
+    """Where a report gives a value that agrees with none that the patient's tables state.
+    T2 agrees with T2a. Tumours of different sides or episodes are not compared."""
+    return _about(
+        session,
+        source,
+        """WITH valued AS (
+               SELECT f.*, coalesce(t.variable, t.code) AS variable,
+                      CASE valtype_cd WHEN 'T' THEN tval_char ELSE concat_ws(
+                          ' ', nullif(comparator_sign(tval_char), '='), nval_num::float8,
+                          'to ' || nval_high::float8) END AS shown
+               FROM observation_fact f JOIN term t ON t.code = concept_cd
+               WHERE valtype_cd IN ('N', 'T') AND patient_num IN (SELECT patient_num FROM identity.report)
+           ), compared AS (
+               SELECT r.patient_num, r.row_num, r.variable, r.shown, r.derived, r.span_start, r.span_end,
+                      string_agg(DISTINCT s.shown, ', ') AS stated,
+                      string_agg(DISTINCT s.sourcesystem_cd, ', ') AS sources
+               FROM valued r JOIN valued s USING (patient_num, variable)
+               WHERE r.span_start IS NOT NULL AND s.span_start IS NULL
+                 AND r.sourcesystem_cd = ANY (%(sources)s)
+                 AND (r.tumour_side <> s.tumour_side OR r.tumour_episode <> s.tumour_episode) IS NOT TRUE
+               GROUP BY 1, 2, 3, 4, 5, 6, 7
+               HAVING NOT bool_or(CASE
+                   WHEN r.valtype_cd = 'T' THEN EXISTS (
+                       SELECT FROM term_closure WHERE (ancestor, descendant)
+                           IN ((r.concept_cd, s.concept_cd), (s.concept_cd, r.concept_cd)))
+                   WHEN s.tval_char LIKE 'L%%' THEN r.nval_num <= s.nval_num
+                   WHEN s.tval_char LIKE 'G%%'
+                       THEN r.nval_num >= s.nval_num AND (r.nval_num > s.nval_high) IS NOT TRUE
+                   ELSE r.nval_num = s.nval_num END)
+           )
+           SELECT patient_ide AS record, report_id AS report, variable, shown AS in_report, derived,
+                  stated AS in_table, sources AS table_source,
+                  substr(text, span_start + 1, least(span_end - span_start, 80)) AS words
+           FROM compared c JOIN identity.report USING (patient_num, row_num)
+           JOIN identity.patient_mapping m ON m.record_num = c.patient_num ORDER BY 1, 2, 3""",
+    )
+
+
 def withdraw_record(database: Database, record: str, authority: str | None) -> None:
     with database.steward() as session:
         take_lock(session)

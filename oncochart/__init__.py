@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from nlp.reading import assertion, extract
     from oncochart.analysis import associate
     from oncochart.api import Warehouse, open
+    from oncochart.extraction import extract_files
     from oncochart.loading import draft
     from warehouse.errors import BusyError, InputError, OncochartError
 
@@ -25,6 +26,7 @@ __all__ = [
     "associate",
     "draft",
     "extract",
+    "extract_files",
     "mine",
     "open",
 ]
@@ -35,6 +37,7 @@ _HOMES = {
     "nlp.reading": ["assertion", "extract"],
     "oncochart.analysis": ["associate"],
     "oncochart.api": ["Warehouse", "open"],
+    "oncochart.extraction": ["extract_files"],
     "oncochart.loading": ["draft"],
     "warehouse.errors": ["BusyError", "InputError", "OncochartError"],
 }

@@ -115,6 +115,9 @@ class Steward:
     def values(self, source: str | None = None) -> Rows:
         return self._ask("values", source)
 
+    def disagreements(self, source: str | None = None) -> Rows:
+        return self._ask("disagreements", source)
+
     def withdraw(self, record: str, authority: str | None = None) -> None:
         """Remove a patient now, by hospital record number, as a withdrawal of consent does."""
         from etl.oversight import withdraw_record

@@ -57,6 +57,7 @@ def fact_columns() -> list[Column[Any]]:
         Column("span_start", Integer),
         Column("span_end", Integer),
         Column("derived", Boolean, nullable=False, server_default="false"),
+        Column("derivation", Text),
     ]
 
 

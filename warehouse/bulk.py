@@ -40,7 +40,10 @@ class Bulk:
         # Asked now: a table that this transaction has emptied still has rows for its readers.
         tables = session.column(TABLES)
         tests = (f"SELECT '{table}' WHERE NOT EXISTS (SELECT FROM {table})" for table in tables)
+        session.execute("SAVEPOINT looking")
         self._empty = set(session.column(" UNION ALL ".join(tests)))
+        # This lets go of the tables, which the run's other connection may want to lock.
+        session.execute("ROLLBACK TO looking; RELEASE looking")
         self._rebuilds: dict[str, list[str]] = {}
         self._written: Counter[str] = Counter()
 

@@ -102,7 +102,7 @@ def diagnoses(session: Session) -> pl.DataFrame:
     pairs = session.frame(
         """SELECT DISTINCT patient_num, coalesce(about, code), assertion = 'asserted'
            FROM observation_fact JOIN term ON code = concept_cd
-           WHERE role = 'diagnosis' AND assertion <> 'uncertain'""",
+           WHERE role = 'diagnosis' AND assertion IN ('asserted', 'negated')""",
         {"patient_num": pl.Int32, "code": pl.String, "has": pl.Boolean},
     )
     # What was ruled out once and found later is a diagnosis.

@@ -90,6 +90,8 @@ class Reports(Section):
     text: str
     id: Field | None = None
     language: Literal["en", "it", "zh"] = "en"
+    age: ValueField | None = None
+    rules: str | None = None
 
 
 class Specimens(Section):

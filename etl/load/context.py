@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -55,6 +56,8 @@ class Run:
     # The `patient_num`, `date_kind` and latest `date` of facts that came or went.
     dated: list[pl.DataFrame] = field(default_factory=list)
     concepts: set[str] = field(default_factory=set)
+    # Finds the ontology's terms in reports. It is made once, when first needed.
+    matcher: Any = None
     postings: Changes = field(default_factory=Changes)
 
     @cached_property

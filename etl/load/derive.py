@@ -12,6 +12,7 @@ from etl.load.pseudonyms import Barcodes, Encounters
 from etl.load.reports import load_reports
 from etl.load.shelf import batches
 from etl.mapping import people, things
+from etl.mapping.breast import derive_breast
 from etl.mapping.cells import Cells
 from etl.mapping.facts import map_facts
 
@@ -99,9 +100,13 @@ class Deriver:
             keep(batch.visits, things.map_visits(cells, source, source.visits))
         if source.specimens:
             keep(batch.specimens, things.map_specimens(cells, source, source.specimens))
-        for fact in source.facts:
-            for facts in map_facts(cells, source, fact, feed.vocabulary):
-                keep(batch.facts, facts)
+        stated = [
+            facts
+            for fact in source.facts
+            for facts in map_facts(cells, source, fact, feed.vocabulary)
+        ]
+        for facts in (*stated, *derive_breast(stated)):
+            keep(batch.facts, facts)
         if source.reports:
             for facts in load_reports(
                 self.run, feed, things.map_reports(cells, source, source.reports)

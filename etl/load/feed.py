@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -18,7 +19,6 @@ from etl.load.summary import Tally
 from etl.mapping.cells import Cells
 from etl.mapping.vocabulary import Vocabulary
 from etl.reading.inputs import Input
-from nlp.rules import fingerprint as report_rules
 from warehouse.ontology.systems import DRUG
 from warehouse.ontology.terms import Term
 from warehouse.ontology.variables import Variable
@@ -36,12 +36,14 @@ class Recipe(BaseModel):
     source: Source
     variables: dict[str, Variable] = {}
     drugs: dict[str, Any] = {}
+    # The folder of the site's own rules for reports.
+    rules: str | None = None
     needs_consent: bool
     keep_dates: bool
     min_patients: int
 
     @classmethod
-    def of(cls, config: Config, name: str) -> "Recipe":
+    def of(cls, config: Config, name: str, data: Path) -> "Recipe":
         source = config.sources[name]
         named = {fact.variable for fact in source.facts}
         any_may_occur = source.reports or any(f.code and not f.system for f in source.facts)
@@ -49,6 +51,9 @@ class Recipe(BaseModel):
             source=source,
             variables={k: v for k, v in config.variables.items() if any_may_occur or k in named},
             drugs=config.drugs if any(fact.system == DRUG for fact in source.facts) else {},
+            rules=str((data / rules).resolve())
+            if (rules := source.reports and source.reports.rules)
+            else None,
             needs_consent=config.consent != NOT_REQUIRED,
             keep_dates=config.keep_dates,
             min_patients=config.min_patients,
@@ -57,15 +62,17 @@ class Recipe(BaseModel):
     def stored(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
 
-    def fingerprint(self, dictionaries: list[str | None]) -> str:
+    def fingerprint(self, dictionaries: list[str | None], report_rules: str | None) -> str:
         facts = self.source.facts
         meaning = [
             MAPPING_LOGIC,
-            self.model_dump(mode="json", exclude_defaults=True, exclude={"source": LOCATION}),
+            self.model_dump(
+                mode="json", exclude_defaults=True, exclude={"source": LOCATION, "rules": True}
+            ),
             _shipped("oncology.toml"),
             any(fact.system == DRUG for fact in facts) and _shipped("drugs.toml"),
             any(fact.known_codes_only for fact in facts) and dictionaries,
-            self.source.reports and report_rules(),
+            report_rules,
         ]
         return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()
 

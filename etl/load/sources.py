@@ -8,6 +8,7 @@ from typing import Any
 from etl.load import ledger, retract
 from etl.load.context import Run
 from etl.load.feed import Feed, Recipe
+from etl.load.reports import rules_in_force
 from etl.load.shelf import Shelf
 from etl.load.summary import Tally
 from etl.mapping.vocabulary import Vocabulary
@@ -41,7 +42,7 @@ def open_feeds(run: Run, data: Path) -> list[str]:
                 f'If this is that one, write name = "{was["configuration"]}" at its top. '
                 "If not, give the source another name."
             )
-        feed = _feed(run, name, was.get("source_num", free), Recipe.of(config, name), was)
+        feed = _feed(run, name, was.get("source_num", free), Recipe.of(config, name, data), was)
         free += not was
         feed.configured = True
         if feed.source.url:
@@ -51,7 +52,8 @@ def open_feeds(run: Run, data: Path) -> list[str]:
         run.feeds.append(feed)
     dictionaries = [one.digest for feed in run.feeds if feed.source.concepts for one in feed.inputs]
     for feed in run.feeds:
-        feed.fingerprint = feed.recipe.fingerprint(dictionaries)
+        rules = rules_in_force(run.session, feed.recipe.rules) if feed.source.reports else None
+        feed.fingerprint = feed.recipe.fingerprint(dictionaries, rules)
     others = [row for name, row in stored.items() if name not in config.sources]
     run.feeds += [_feed(run, row["name"], row["source_num"], row["recipe"], row) for row in others]
     _check_dates(run)

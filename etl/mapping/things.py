@@ -65,6 +65,7 @@ def map_reports(rows: Cells, source: Source, part: Reports) -> pl.DataFrame:
     return cells.result(
         text=cells.text(Field(column=part.text)),
         report_id=cells.id(part.id),
+        age=cells.number(part.age, 0, 150),
         report_date=cells.true_date(source.date),
         **context_columns(cells, source),
     ).drop_nulls("text")

@@ -154,6 +154,14 @@ def values(
     show(warehouse.steward.values(source), form)
 
 
+@with_warehouse
+def disagreements(
+    warehouse: "oncochart.Warehouse", source: OneSource = None, form: Form = Format.table
+) -> None:
+    """List where reports and the registry disagree."""
+    show(warehouse.steward.disagreements(source), form)
+
+
 @with_dialect
 def draft(
     dialect: dict[str, Any],

@@ -48,6 +48,7 @@ app.add_typer(
         etl.rejects,
         etl.waiting,
         etl.values,
+        etl.disagreements,
         etl.draft,
         etl.withdraw,
         etl.reinstate,

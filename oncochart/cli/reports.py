@@ -1,56 +1,132 @@
 """Reading reports with no database."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 import oncochart
-from nlp.errors import ReportError
 from nlp.report import KINDS
-from oncochart.cli.options import Form
-from oncochart.cli.output import Format, note, show
+from oncochart.cli.options import Form, with_dialect
+from oncochart.cli.output import Format, note, show, show_json
+from warehouse.errors import InputError
 
-FINDING = ["kind", "value", "text", "start", "end", "assertion", "ignored", "rule"]
+if TYPE_CHECKING:
+    from oncochart.extraction import Extracted
+
+FINDING = [
+    "kind",
+    "value",
+    "text",
+    "start",
+    "end",
+    "assertion",
+    "historical",
+    "relative",
+    "ignored",
+    "rule",
+]
+# Starting a worker costs about as much as reading this many bytes.
+WORTH_WORKERS = 3_000_000
 
 
+@with_dialect
 def extract(
-    files: Annotated[list[Path], Argument(help="Text files, one report each.")],
+    dialect: dict[str, Any],
+    files: Annotated[list[Path], Argument(help="Text files, tables or JSON Lines.")],
     language: Annotated[str, Option(help="en, it or zh.")] = "en",
+    column: Annotated[str, Option(help="The column or key that holds the text.")] = "text",
+    id: Annotated[str | None, Option("--id", help="The column or key that names a report.")] = None,
     findings: Annotated[
         bool, Option("--findings", help="List every mention, not one answer a report.")
     ] = False,
-    encoding: Annotated[str, Option(help="The files' encoding.")] = "utf-8",
+    html: Annotated[
+        Path | None, Option(help="Also write the reports, highlighted.", metavar="FILE")
+    ] = None,
+    ontology: Annotated[
+        Path | None, Option(help="Also find this ontology's terms.", metavar="FILE")
+    ] = None,
+    rules: Annotated[Path | None, Option(help="The site's own rule files.", metavar="DIR")] = None,
+    site: Annotated[str | None, Option(help="The tumours' site, such as C50.")] = None,
+    age: Annotated[
+        float | None, Option(help="The patient's age, which thyroid stages need.")
+    ] = None,
+    edition: Annotated[
+        int | None, Option(help="The AJCC edition, where a report names none.")
+    ] = None,
     form: Form = Format.table,
 ) -> None:
-    """Read stage, size and PI-RADS from reports.
+    """Read stage, size, grade, receptors and more from reports.
 
-    Example: oncochart extract report.txt --findings
+    Example: oncochart extract reports.csv --html reports.html
     """
-    from etl.config.file import parse_dialect
-    from etl.reading.folder import read_text
+    from oncochart.render.reports import page
+    from oncochart.workers import processes
+
+    if html and (html.suffix.lower() not in (".html", ".htm") or html in files):
+        raise InputError("--html needs the name of a file to write, ending in .html.")
+    records: list[dict[str, Any]] = []
+
+    def kept(extracted: "Iterator[Extracted]") -> Iterator[Any]:
+        for one in extracted:
+            records.extend(_records(one, findings))
+            yield one.name, one.text, one.report
+
+    with processes() as workers:
+        large = sum(file.stat().st_size for file in files if file.is_file()) > WORTH_WORKERS
+        read = kept(
+            oncochart.extract_files(
+                files,
+                language,
+                column=column,
+                id=id,
+                context={"site": site, "age": age, "edition": edition},
+                ontology=ontology,
+                rules=rules,
+                executor=workers if large else None,
+                **dialect,
+            )
+        )
+        if html:
+            whole = "".join(page(read))
+            html.touch(0o600)  # it holds the reports
+            html.write_text(whole, encoding="utf-8", errors="replace")
+        for _ in read:
+            pass
+    _show(records, findings, form)
+
+
+def _records(one: "Extracted", findings: bool) -> list[dict[str, Any]]:
+    place = {"file": one.file} | ({"row": one.row, "id": one.id} if one.row else {})
+    if findings:
+        return [
+            place | {key: getattr(found, key) for key in FINDING} for found in one.report.findings
+        ]
+    conflicts = [
+        f"{kind}: {' or '.join(map(str, values))}" for kind, values in one.report.conflicts.items()
+    ]
+    return [place | one.report.summary | ({"conflicts": conflicts} if conflicts else {})]
+
+
+def _show(records: list[dict[str, Any]], findings: bool, form: Format) -> None:
     from warehouse.queries import Rows
 
-    records = []
-    for file in files:
-        try:
-            report = oncochart.extract(
-                read_text(file, parse_dialect({"encoding": encoding}).encoding), language
-            )
-        except ReportError as error:
-            raise ReportError(f"{file}: {error}") from None
-        if findings:
-            records += [
-                {"file": str(file)} | {key: getattr(one, key) for key in FINDING}
-                for one in report.findings
-            ]
-        else:
-            records.append({"file": str(file), **report.summary})
-        for kind, values in report.conflicts.items():
-            note(f"{file}: no {kind}, as the report gives {' and '.join(map(str, values))}.")
-    columns = (
-        FINDING
-        if findings
-        else [kind for kind in KINDS if form is not Format.table or any(kind in r for r in records)]
-    )
-    show(Rows.of(records, ["file", *columns]), form)
+    if form is Format.json:
+        show_json(records)
+        return
+    columns = ["file", "row", "id", *(FINDING if findings else (*KINDS, "derived", "conflicts"))]
+    if form is Format.table:
+        columns = [
+            name for name in columns if any(record.get(name) is not None for record in records)
+        ]
+    flat = [
+        {
+            key: ", ".join(value) if isinstance(value, list) else value
+            for key, value in record.items()
+        }
+        for record in records
+    ]
+    show(Rows.of(flat, columns), form)
+    if not set(columns) - {"file", "row", "id"}:
+        note("Nothing was found.")

@@ -16,11 +16,30 @@ SELECT f.patient_num,
        f.tumour_site, f.tumour_side, f.tumour_episode, f.tumour_number,
        f.sourcesystem_cd AS source,
        f.span_start IS NOT NULL AS from_report,
-       f.derived
+       f.derived, f.derivation
 FROM observation_fact f
 LEFT JOIN term t ON t.code = f.concept_cd
 LEFT JOIN patient_dimension p USING (patient_num)
 WHERE f.modifier_cd = '@';
+
+-- Each fact with its tumour. What a fact does not tell is filled in if the patient's other facts of
+-- that episode agree on it. An episode that is not told is the primary one.
+CREATE OR REPLACE VIEW tumour_fact AS
+SELECT f.patient_num, f.encounter_num, f.concept_cd, f.provider_id, f.start_date, f.end_date,
+       f.modifier_cd, f.instance_num, f.valtype_cd, f.tval_char, f.nval_num, f.nval_high,
+       f.valueflag_cd, f.units_cd, f.date_kind, f.sourcesystem_cd, f.row_num,
+       coalesce(f.tumour_site, told.site) AS tumour_site,
+       coalesce(f.tumour_side, told.side) AS tumour_side,
+       coalesce(f.tumour_episode, 'primary') AS tumour_episode,
+       coalesce(f.tumour_number, told.number) AS tumour_number
+FROM observation_fact f, LATERAL (
+    SELECT CASE WHEN min(tumour_site) = max(tumour_site) THEN min(tumour_site) END AS site,
+           CASE WHEN min(tumour_side) = max(tumour_side) THEN min(tumour_side) END AS side,
+           CASE WHEN min(tumour_number) = max(tumour_number) THEN min(tumour_number) END AS number
+    FROM observation_fact o
+    WHERE o.patient_num = f.patient_num
+      AND coalesce(o.tumour_episode, 'primary') = coalesce(f.tumour_episode, 'primary')
+) told;
 
 -- Each patient under each concept: those recorded, and all that lie above them.
 CREATE OR REPLACE VIEW patient_concept AS

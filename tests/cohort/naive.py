@@ -21,7 +21,15 @@ ATTRIBUTES = {"sex": "sex_cd", "age": "age_at_index"}
 
 class World:
     def __init__(self, patients, visits, facts, parents):
-        self.patients, self.visits, self.facts, self.parents = patients, visits, facts, parents
+        self.patients, self.visits, self.stored, self.parents = patients, visits, facts, parents
+        self.facts = []
+        for (
+            fact
+        ) in facts:  # a fact that tells no side is of the patient's one side, if there is one
+            sides = {f["tumour_side"] for f in facts if f["patient_num"] == fact["patient_num"]} - {
+                None
+            }
+            self.facts.append(fact | {"tumour_side": sides.pop()} if len(sides) == 1 else fact)
         self.patient = {patient["patient_num"]: patient for patient in patients}
 
     def cohort(self, criterion):

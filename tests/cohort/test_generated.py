@@ -93,7 +93,7 @@ def database(new_site):
         for table, rows in (
             ("patient_dimension", WORLD.patients),
             ("visit_dimension", WORLD.visits),
-            ("observation_fact", WORLD.facts),
+            ("observation_fact", WORLD.stored),
         ):
             session.copy(table, pl.DataFrame(rows, infer_schema_length=None))
         store.save(

@@ -73,7 +73,7 @@ FILES = {
         """,
     "reports.csv": """
         mrn,report,date,text
-        00ANNA,R-A1,2021-02-20,"Quillfeather. Invasive carcinoma, tumor size: 1.8 cm. pT1c pN0"
+        00ANNA,R-A1,2021-02-20,"Quillfeather. Tumor size: 1.8 cm. pT1c pN0"
         00BRUNO,R-B1,2021-03-20,"Marblewick. Lesion in the peripheral zone, PI-RADS 4."
         """,
     "biobank.csv": """

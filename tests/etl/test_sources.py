@@ -134,7 +134,10 @@ def test_batches_spills_and_bulk_loading_give_the_same_warehouse(clinic, new_sit
     monkeypatch.setattr("etl.load.ledger.BATCH_CELLS", 3)
     monkeypatch.setattr("warehouse.bulk.WORTH_IT", 1)
     small = open_clinic(new_site())
+    built = "SELECT indexrelid FROM pg_index WHERE indrelid::regclass::text ~ 'observation_fact|source_row'"
+    before = set(small.secret(built))
     small.run()
+    assert not before & set(small.secret(built))  # each was built after the rows were in
     assert contents(small) == contents(clinic)
     indexes = "SELECT indexdef FROM pg_indexes ORDER BY 1"
     assert small.secret(indexes) == clinic.secret(indexes)

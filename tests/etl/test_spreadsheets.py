@@ -7,7 +7,7 @@ import oncochart
 
 HEADER = (
     "Patient ID,Surname,Phone,Sex,Date of birth,Diagnosis date,Age now,Size (cm),"
-    "ER status,Subtype,Diabetes,ICD-10,Scan year,Lesions,Comment"
+    "ER status,Pattern,Diabetes,ICD-10,Scan year,Lesions,Comment"
 )
 
 
@@ -43,7 +43,7 @@ def test_a_spreadsheet_loads_in_one_step(site, study):
     ]
     assert site.value("SELECT max(number) FROM fact WHERE variable = 'AGE_NOW'") == 90
     assert site.value("SELECT count(*) FROM patients_with('Diabetes')") == 5
-    assert site.value("SELECT count(*) FROM patients_with('SUBTYPE:LumA')") == 9
+    assert site.value("SELECT count(*) FROM patients_with('PATTERN:LumA')") == 9
     seen = "".join(site.everything().values())
     assert not any(secret in seen for secret in ("Quill", "0382", "Oddity", "Dr "))
 
@@ -51,8 +51,8 @@ def test_a_spreadsheet_loads_in_one_step(site, study):
 def test_loading_again_replaces_and_keep_overrides(site, study):
     site.steward.load(study, consent_required=False)
     assert not site.steward.load(study, consent_required=False).changed
-    site.steward.load(study, consent_required=False, keep=["Subtype"])
-    assert site.value("SELECT count(*) FROM patients_with('Subtype')") == 10
+    site.steward.load(study, consent_required=False, keep=["Pattern"])
+    assert site.value("SELECT count(*) FROM patients_with('Pattern')") == 10
 
 
 def test_the_user_must_say_that_no_consent_is_needed(site, study):

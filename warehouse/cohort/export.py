@@ -28,7 +28,7 @@ FACT = {
     "unit": pl.String, "start_date": MOMENT, "end_date": MOMENT, "day": pl.Int32,
     "encounter_num": pl.Int32, "tumour_site": pl.String, "tumour_side": pl.String,
     "tumour_episode": pl.String, "tumour_number": pl.Int32, "source": pl.String,
-    "from_report": pl.Boolean, "derived": pl.Boolean,
+    "from_report": pl.Boolean, "derived": pl.Boolean, "derivation": pl.String,
 }  # fmt: skip
 
 

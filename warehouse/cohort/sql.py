@@ -27,7 +27,7 @@ EVERYTHING = {
     Level.PATIENT: "patient_dimension",
     Level.VISIT: "visit_dimension",
     Level.INSTANCE: "observation_fact",
-    Level.TUMOUR: "observation_fact",
+    Level.TUMOUR: "tumour_fact",
 }
 SETS = {Level.PATIENT: "qt_patient_set_collection", Level.VISIT: "qt_patient_enc_collection"}
 VISIT_DATES = {"visit_start": "v.start_date", "visit_end": "v.end_date"}
@@ -85,10 +85,10 @@ class Compiler:
         key = ", ".join(level.value)
         tests = self.fact_conditions(facts) + (self.real_visit if level is Level.VISIT else [])
         if facts.times is None:
-            return _query(key, "observation_fact f", tests)
+            return _query(key, _facts_at(level), tests)
         # An observation's modifiers are further rows, and must not count as further times.
         observation = ", ".join(dict.fromkeys((*level.value, *Level.INSTANCE.value)))
-        observations = _nested(_query(f"DISTINCT {observation}", "observation_fact f", tests))
+        observations = _nested(_query(f"DISTINCT {observation}", _facts_at(level), tests))
         comparison, times = facts.times
         return f"SELECT {key} FROM {observations} observed\nGROUP BY {key} HAVING count(*) {comparison} {times}"
 
@@ -146,7 +146,7 @@ class Compiler:
             columns = [*shared, *(f"{event.column}{cast} AS {name}" for name in dates)]
             return _query(", ".join(columns), "patient_dimension", [f"{event.column} IS NOT NULL"])
         tests = ["f.date_kind <> 'U'", *(self.real_visit if "encounter_num" in shared else [])]
-        source, part = "observation_fact f", event.part
+        source, part = _facts_at(event.level), event.part
         while isinstance(part, All | AnyOf) and len(part.parts) == 1:
             part = part.parts[0]
         if event.level is Level.INSTANCE and isinstance(part, Facts) and not part.times:
@@ -173,6 +173,10 @@ class Compiler:
             for name in level.value
         )
         return f"EXISTS (SELECT FROM {_nested(self.select(criterion, level))} whole WHERE {' AND '.join(same)})"
+
+
+def _facts_at(level: Level) -> str:
+    return "tumour_fact f" if level is Level.TUMOUR else "observation_fact f"
 
 
 def _own_level(criterion: Criterion, level: Level) -> Level:

@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,10 +12,20 @@ Role = Literal["baseline", "diagnosis", "treatment", "outcome", "other"]
 Pick = Literal["first", "last", "highest", "lowest"]
 
 LONGEST_CODE = 50
-# A finding that is denied or doubted has a code of its own, outside the finding's subtree,
-# so that no query for the finding can count it.
-ASSERTION_PREFIXES = {"negated": "NOT", "uncertain": "MAYBE"}
-ASSERTION_NAMES = {"negated": "Ruled out", "uncertain": "Uncertain"}
+# A finding that is denied, doubted, past or a relative's has a code of its own, outside the
+# finding's subtree, so that no query for the finding can count it.
+ASSERTION_PREFIXES = {
+    "negated": "NOT",
+    "uncertain": "MAYBE",
+    "historical": "PAST",
+    "family": "FAMILY",
+}
+ASSERTION_NAMES = {
+    "negated": "Ruled out",
+    "uncertain": "Uncertain",
+    "historical": "In the past",
+    "family": "In a relative",
+}
 
 
 @dataclass(frozen=True)
@@ -74,6 +85,11 @@ def qualified_terms(term: Term, assertion: str) -> list[Term]:
             declared=False,
         ),
     ]
+
+
+def names_in_text(code: str, name: str, synonyms: Iterable[str]) -> list[str]:
+    """What a report might call a term. It would not use the code."""
+    return [one for one in (name, *synonyms) if one not in (code, code.rpartition(":")[2])]
 
 
 def fold(text: str) -> str:

@@ -455,6 +455,7 @@ def upgrade() -> None:
         sa.Column("span_start", sa.Integer(), nullable=True),
         sa.Column("span_end", sa.Integer(), nullable=True),
         sa.Column("derived", sa.Boolean(), server_default="false", nullable=False),
+        sa.Column("derivation", sa.Text(), nullable=True),
         schema="identity",
     )
     op.create_index(
@@ -516,6 +517,7 @@ def upgrade() -> None:
         sa.Column("span_start", sa.Integer(), nullable=True),
         sa.Column("span_end", sa.Integer(), nullable=True),
         sa.Column("derived", sa.Boolean(), server_default="false", nullable=False),
+        sa.Column("derivation", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint(
             "patient_num",
             "concept_cd",

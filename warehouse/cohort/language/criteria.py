@@ -44,6 +44,12 @@ PEOPLE: dict[str, Criterion] = {
     "everyone": All(),
 }
 TIMES: dict[str, Comparison] = {"at least": ">=", "at most": "<=", "exactly": "="}
+SENSES = {
+    "is ruled out": "negated",
+    "is uncertain": "uncertain",
+    "in the past": "historical",
+    "in a relative": "family",
+}
 OLDEST_AGE = 90
 
 
@@ -82,14 +88,14 @@ class Criteria:
         recorded = Concepts(search.family(self.session, term))
         answer = None
         if term.kind not in ("category", "number", "text"):
-            answer = tokens.take("is ruled out", "is uncertain")
+            answer = tokens.take(*SENSES)
             answer = answer or (
                 tokens.take("= no", "= false", "= yes", "= true") if term.kind == "event" else None
             )
         if answer in ("= yes", "= true"):
             return Facts(whole, recorded=recorded)
         if answer:
-            assertion = "uncertain" if "uncertain" in answer else "negated"
+            assertion = SENSES.get(answer, "negated")
             codes = search.qualified(self.session, [term.code], assertion)
             return Facts(Concepts(codes), recorded=recorded)
         if term.kind != "category" and (flag := tokens.take(*(f"is {flag}" for flag in FLAGS))):
