@@ -26,6 +26,7 @@ _RULE_RANKS = {
     "gleason.core": 1,
     "gleason.aside": 2,
     "receptors.distant": 1,
+    "receptors.triple_negative": 2,
     "side.described": 1,
     "histology.general": 1,
     "histology.not_invasive": 2,

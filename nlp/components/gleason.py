@@ -11,7 +11,7 @@ from nlp.sheet import Sheet, rules_of, sheet_of
 NAME = "oncochart_gleason"
 
 _PAIR = re.compile(
-    r"([1-5])(?<![\d+/].)['’]?\s{0,3}\+\s{0,3}([1-5])(?![\d%]| ?\+)(?:\)?\s{0,3}=\s{0,3}(10|\d))?"
+    r"([1-5])(?<![\d+/].)['’]?\s{0,3}(?:\+|plus)\s{0,3}([1-5])(?![\d%]| ?\+)(?:\)?\s{0,3}=\s{0,3}(10|\d))?"
 )
 _GROUPS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
 

@@ -139,15 +139,22 @@ class Nodes:
 
     def _fields(self, sheet: Sheet, cues: list[Hit]) -> Iterator[Count]:
         """A form gives the two numbers in neighbouring fields, in either order."""
-        fields = []
+        fields: list[tuple[Hit, int]] = []
         for cue in cues:
             lead, tail = sheet.around(cue.start, cue.end, 200, 20)
             if cue.key != "word" and (match := self._field.match(tail)):
                 named = self._word.search(lead + sheet.flow[cue.start : cue.end])
                 if named and not self._count_after.match(tail):
-                    fields.append(
-                        (cue._replace(end=cue.end + match.end()), self._number(match["all"]))
+                    field, number = (
+                        cue._replace(end=cue.end + match.end()),
+                        self._number(match["all"]),
                     )
+                    # Micrometastases are counted in a field of their own, after the larger ones.
+                    is_micro = "micro" in sheet.flow[cue.start : cue.end]
+                    if is_micro and fields and fields[-1][0].key == cue.key:
+                        earlier, larger = fields.pop()
+                        field, number = field._replace(start=earlier.start), number + larger
+                    fields.append((field, number))
         index = 0
         while index < len(fields):
             (cue, number), rest = fields[index], fields[index + 1 : index + 2]

@@ -35,7 +35,7 @@ class Receptors:
         def words(name: str) -> str:
             return book.words(f"receptors.{name}")
 
-        self._markers = Lexicon(book, "marker")
+        self._markers = Lexicon(book, "marker", "receptors.triple_negative")
         self._joint = re.compile(rf"(?:[ ,/&]|{words('joint')})*+")
         before = "|".join(f"(?P<{s}>{words(s + '_before')})" for s in _STATUSES)
         self._before = re.compile(rf"(?:{before})(?:[ .:]|{words('filler')})*+\Z")
@@ -83,6 +83,10 @@ class Receptors:
     def _groups(self, sheet: Sheet) -> Iterator[list[Hit]]:
         group: list[Hit] = []
         for hit in self._markers.find(sheet.flow):
+            if hit.table != "marker":
+                for kind in ("er", "pr", "her2_ihc"):
+                    sheet.add(kind, "negative", (hit.start, hit.end), "receptors.triple_negative")
+                continue
             if group and not (
                 self._joint.fullmatch(sheet.flow, group[-1].end, hit.start) and len(group) < 6
             ):

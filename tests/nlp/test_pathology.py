@@ -17,6 +17,19 @@ ENGLISH = [
     ("ER+, PR-, HER2-", {"er": POSITIVE, "pr": NEGATIVE, "her2": NEGATIVE}),
     ("Estrogen receptor: less than 1% of nuclei.", {"er": NEGATIVE}),
     ("ER: 0% positive cells", {"er": NEGATIVE, "er_percent": 0}),
+    ("The cells do not express ER or PR.", {"er": NEGATIVE, "pr": NEGATIVE}),
+    ("The tumour is not positive for ER.", {"er": NEGATIVE}),
+    (
+        "She came to the ER with positive cultures. PR interval normal, troponin negative.",
+        {"er": None, "pr": None},
+    ),
+    ("HER2 overexpression is not seen.", {"her2_ihc": NEGATIVE}),
+    ("Triple-negative breast carcinoma", {"subtype": "triple negative"}),
+    (
+        "Number of nodes with macrometastases: 3\nNumber of nodes with micrometastases: 1\n"
+        "Number of nodes examined: 9",
+        {"nodes_positive": 4, "nodes_examined": 9},
+    ),
     ("ER Allred score 7", {"er": POSITIVE}),
     ("ER, PR and HER2 are pending. Margins negative.", {"er": None, "her2": None}),
     ("ER was run with positive and negative controls.", {"er": None}),
