@@ -1,4 +1,5 @@
-"""Text -> findings: what a pathology or radiology report states about a tumour.
+"""Text -> findings: what a report states about a tumour, and the stage that follows.
 
-`reading` is the way in. `report`, `errors` and `rules` can be imported without spaCy.
+`reading` is the way in. `report`, `errors`, `rules`, `breast` and `terms` can
+be imported without spaCy.
 """

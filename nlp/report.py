@@ -1,6 +1,7 @@
 """What reading a report gives: every finding, and one answer to each question."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Literal
 
 MAX_CHARACTERS = 1_000_000
@@ -41,6 +42,13 @@ class Finding:
     ignored: str | None = None
     historical: bool = False
     relative: bool = False
+
+    def __reduce__(self) -> tuple[type["Finding"], tuple[object, ...]]:
+        # Workers send findings back by the thousand, and a dataclass's own pickling is slow.
+        return Finding, _FINDING_VALUES(self)
+
+
+_FINDING_VALUES = attrgetter(*(column.name for column in fields(Finding)))
 
 
 @dataclass(frozen=True, slots=True)
