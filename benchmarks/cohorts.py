@@ -79,7 +79,7 @@ def write_tables(folder: Path, count: int) -> dict[str, int]:
         encounter_num="visit",
         patient_num=pl.col("visit") // VISITS_A_PATIENT * 1009 + 100_000_000,
         concept_cd="B:" + pl.col("concept").cast(pl.String).str.zfill(4),
-        start_date=(14_000 + pl.col("visit") * 7919 % 5000).cast(pl.Date),
+        start_date=(14_000 + pl.col("visit").hash() % 5000).cast(pl.Int32).cast(pl.Date),
         instance_num=pl.int_range(pl.len()) % 1000,
         valtype_cd=pl.lit("N"),
         tval_char=pl.lit("E"),
@@ -108,6 +108,10 @@ def timed(ask: Callable[[], int]) -> tuple[float, int]:
     return time.perf_counter() - start, answer
 
 
+def our_count(warehouse: oncochart.Warehouse, xml: str) -> int:
+    return warehouse.cohort(xml).count
+
+
 def compare(home: Path, url: str, sizes: dict[str, int], repeats: int) -> None:
     warehouse = oncochart.open(home)
     cursor = psycopg2.connect(url, options="-c search_path=peer").cursor()
@@ -115,7 +119,7 @@ def compare(home: Path, url: str, sizes: dict[str, int], repeats: int) -> None:
         ratios = []
         for name, query in queries.items():
             sides = (
-                (lambda xml=query.xml(): warehouse.cohort(xml).count),
+                partial(our_count, warehouse, query.xml()),
                 partial(peer_i2b2.count, cursor, query, sizes),
             )
             rounds = [[timed(side) for side in sides] for _ in range(repeats + 1)][
@@ -127,7 +131,8 @@ def compare(home: Path, url: str, sizes: dict[str, int], repeats: int) -> None:
             ours, theirs = (statistics.median(both[side][0] for both in rounds) for side in (0, 1))
             ratios.append(theirs / ours)
             print(
-                f"{name:40}{counts.pop():8,} patients{ours * 1e3:8.1f} ms{theirs * 1e3:9.1f} ms{ratios[-1]:7.1f}x",
+                f"{name:40}{counts.pop():8,} patients{ours * 1e3:8.1f} ms"
+                f"{theirs * 1e3:9.1f} ms{ratios[-1]:7.1f}x",
                 flush=True,
             )
         print(

@@ -95,7 +95,10 @@ class Panel:
             tests.append(
                 f"start_date BETWEEN '{self.years[0]}-01-01' AND '{self.years[1]}-12-31 00:00:00.99'"
             )
-        return f"SELECT {', '.join(key)} FROM observation_fact WHERE {' AND '.join(tests)} GROUP BY {', '.join(key)}"
+        columns = ", ".join(key)
+        return (
+            f"SELECT {columns} FROM observation_fact WHERE {' AND '.join(tests)} GROUP BY {columns}"
+        )
 
 
 @dataclass(frozen=True)
@@ -112,11 +115,13 @@ class Query:
             panels = "".join(panel.xml() for panel in self.panels)
             return f"<query_definition><query_timing>{self.timing}</query_timing>{panels}</query_definition>"
         first, second = (
-            f"<query_id>{n}</query_id><join_column>STARTDATE</join_column><aggregate_operator>{pick}</aggregate_operator>"
+            f"<query_id>{n}</query_id><join_column>STARTDATE</join_column>"
+            f"<aggregate_operator>{pick}</aggregate_operator>"
             for n, pick in enumerate((self.pick, "ANY"))
         )
         events = "".join(
-            f"<subquery><query_id>{n}</query_id><query_timing>SAMEINSTANCENUM</query_timing>{panel.xml()}</subquery>"
+            f"<subquery><query_id>{n}</query_id><query_timing>SAMEINSTANCENUM</query_timing>"
+            f"{panel.xml()}</subquery>"
             for n, panel in enumerate(self.panels)
         )
         return f"""<query_definition><subquery_constraint>
@@ -137,7 +142,8 @@ def count(cursor: Any, query: Query, sizes: dict[str, int]) -> int:
         key = KEYS[query.timing]
         top = _panels(cursor, panels, key)
         cursor.execute(
-            f"INSERT INTO dx ({', '.join(key)}) SELECT DISTINCT {', '.join(key)} FROM work WHERE panel_count = {top}"
+            f"INSERT INTO dx ({', '.join(key)})"
+            f" SELECT DISTINCT {', '.join(key)} FROM work WHERE panel_count = {top}"
         )
     cursor.execute("SELECT count(DISTINCT patient_num) FROM dx")
     (patients,) = cursor.fetchone()
@@ -149,14 +155,16 @@ def _panels(cursor: Any, panels: list[Panel], key: list[str]) -> int:
     top = 0
     for path in panels[0].paths:
         cursor.execute(
-            f"WITH t AS ({panels[0].select(path, key)}) INSERT INTO work ({', '.join(key)}, panel_count) SELECT *, 0 FROM t"
+            f"WITH t AS ({panels[0].select(path, key)})"
+            f" INSERT INTO work ({', '.join(key)}, panel_count) SELECT *, 0 FROM t"
         )
     same = " AND ".join(f"work.{name} = t.{name}" for name in key)
     for panel in panels[1:]:
         for path in panel.paths:
             cursor.execute(
                 f"""UPDATE work SET panel_count = {-1 if panel.invert else top + 1}
-                    WHERE panel_count = {top} AND EXISTS (SELECT 1 FROM ({panel.select(path, key)}) t WHERE {same})"""
+                    WHERE panel_count = {top}
+                      AND EXISTS (SELECT 1 FROM ({panel.select(path, key)}) t WHERE {same})"""
             )
         top += not panel.invert
     return top
@@ -177,8 +185,10 @@ def _temporal(cursor: Any, query: Query, operator: str, days: int) -> None:
         )
     cursor.execute(
         f"""UPDATE master SET level_no = 1 WHERE master_id = '0' AND EXISTS (
-                SELECT 1 FROM master later WHERE later.master_id = '1' AND later.patient_num = master.patient_num
+                SELECT 1 FROM master later WHERE later.master_id = '1'
+                  AND later.patient_num = master.patient_num
                   AND master.temporal_start_date < later.temporal_start_date
-                  AND later.temporal_start_date {SIGNS[operator]} master.temporal_start_date + interval '{days} day');
+                  AND later.temporal_start_date {SIGNS[operator]}
+                      master.temporal_start_date + interval '{days} day');
             INSERT INTO dx (patient_num) SELECT DISTINCT patient_num FROM master WHERE level_no = 1"""
     )

@@ -1,7 +1,8 @@
 """The one way in for users who may see only counts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -9,8 +10,7 @@ from oncochart import browsing
 from oncochart.cohorts import ATTRITION, BREAKDOWN, counted, definition_of
 from warehouse import audit
 from warehouse.cohort import definitions, reasons, tallies
-from warehouse.cohort.engine import Engine
-from warehouse.cohort.masking import masked
+from warehouse.cohort.masking import BluntEngine, masked
 from warehouse.cohort.model import Dimension, Facts, Lookup, walk
 from warehouse.database import Database
 from warehouse.errors import InputError
@@ -27,13 +27,13 @@ def masked_counts(
     if query is not None and not isinstance(query, str):
         raise InputError("The query must be text: an expression, or i2b2's XML.")
     answer: dict[str, Any] = {}
-    with database.snapshot() as session:
-        engine = Engine(session)
+    with _without_candidates(), database.snapshot() as session:
+        engine = BluntEngine(session)
         mask = partial(
             masked, key=str(session.value("SELECT noise_key FROM warehouse_state")).encode()
         )
         if query is not None:
-            read = definitions.read(session, definition_of(query), steward=None)
+            read = definitions.read(session, definition_of(query), None, discreet=True)
             if any(map(_names_a_patient, walk(read.criterion))):
                 raise InputError("Masked counts cannot be asked about a single patient or visit.")
             try:
@@ -45,7 +45,11 @@ def masked_counts(
                 for note in reasons.date_notes(engine, read.criterion)
             ]
             breakdowns = counted(
-                [row for one in by for row in tallies.breakdown(engine, patients, one)],
+                [
+                    row
+                    for one in ([by] if isinstance(by, str) else by)
+                    for row in tallies.breakdown(engine, patients, one)
+                ],
                 BREAKDOWN,
                 mask,
             )
@@ -61,9 +65,22 @@ def masked_counts(
                 if search is not None
                 else browsing.tree(engine, under or None, 1)
             )
-            answer["terms"] = counted(terms, browsing.COLUMNS, mask).records()
+            answer["terms"] = counted(
+                [term for term in terms if len(term["patients"])], browsing.COLUMNS, mask
+            ).records()
         audit.record(session, "masked count", query or search or under, on_behalf_of=user)
     return answer
+
+
+@contextmanager
+def _without_candidates() -> Iterator[None]:
+    """A term is in the ontology because a patient has it, so a list of near ones would tell."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(
+            re.split(r" Did you mean one of| Use the code of", str(error))[0]
+        ) from None
 
 
 def _names_a_patient(criterion: Any) -> bool:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from warehouse import audit, saved, state
 from warehouse.cohort import definitions, reasons, tallies
 from warehouse.cohort.engine import Engine
+from warehouse.cohort.model import Saved, walk
 from warehouse.cohort.sets import Patients
 from warehouse.database import Database
 from warehouse.errors import InputError, OncochartError
@@ -60,9 +61,11 @@ class Cohort:
             self._query = definitions.read(session, definition, database)
             engine = Engine(session)
             self.patients: Patients = engine.patients(self._query.criterion)
-            self.notes: list[str] = self._query.notes + reasons.date_notes(
-                engine, self._query.criterion
-            )
+            self.notes: list[str] = [
+                *self._query.notes,
+                *reasons.emptiness_notes(engine, self._query),
+                *reasons.date_notes(engine, self._query.criterion),
+            ]
             audit.record(session, "cohort", definition.text, self.count)
 
     def __repr__(self) -> str:
@@ -122,6 +125,8 @@ class Cohort:
         return len(table)
 
     def save(self, name: str) -> None:
+        if Saved(name) in walk(self._query.criterion):
+            raise InputError(f"This cohort is defined by '{name}', and so needs another name.")
         statement = self.sql
         with self._database.snapshot() as session:
             saved.save(session, name, self.patients.tolist(), statement, self._definition)

@@ -34,6 +34,21 @@ HAS_DATA = """
 SELECT EXISTS (SELECT FROM patient_dimension) OR EXISTS (SELECT FROM identity.source)
     OR EXISTS (SELECT FROM qt_query_master)
 """
+# The values of terms that i2b2 itself protects, such as names and record numbers.
+HIDE_PROTECTED = r"""
+WITH secret AS (
+    SELECT ctid AS place, patient_num, coalesce(nval_num::text, tval_char) AS text,
+           coalesce(row_num, -%s - row_number() OVER ()) AS row_num
+    FROM observation_fact WHERE coalesce(nval_num::text, tval_char) IS NOT NULL AND concept_cd = ANY (ARRAY(
+        SELECT concept_cd FROM concept_dimension WHERE concept_path ^@ ANY (ARRAY(
+            SELECT c_dimcode::text FROM table_access WHERE c_protected_access = 'Y' UNION SELECT '\PHI\'))))
+), kept AS (
+    INSERT INTO identity.report (patient_num, row_num, sourcesystem_cd, text)
+    SELECT patient_num, row_num, 'protected value', text FROM secret
+)
+UPDATE observation_fact f SET tval_char = NULL, nval_num = NULL, row_num = s.row_num
+FROM secret s WHERE f.ctid = s.place
+"""
 DECLARE = """
 UPDATE warehouse_state SET imported = true, synthetic = false;
 INSERT INTO data_source
@@ -77,6 +92,7 @@ def import_i2b2(
                 f"The table {error.diag.table_name} has {fault}. Nothing was imported."
             ) from None
         reset_sequences(session, tables.TABLES)
+        session.execute(HIDE_PROTECTED, [importer.blobs])
         session.execute(DECLARE)
         postings.rebuild(session)
         store.save(session, terms_in_use(session))

@@ -8,6 +8,8 @@ from warehouse.ontology.derived import IMPORTED
 from warehouse.ontology.terms import Role, Term, folder_code
 from warehouse.session import Session
 
+# A code at more paths than this, which no fact has, is a filler such as "(null)".
+MOST_PLACES = 10
 ROLES: dict[Role, str] = {
     "diagnosis": r"(?i)diagnos|condition|problem",
     "treatment": r"(?i)medicat|drug|procedur",
@@ -16,8 +18,7 @@ ROLES: dict[Role, str] = {
 
 
 def terms_in_use(session: Session) -> list[Term]:
-    """A code may stand at several paths with other children at each, so where it does, each of
-    those paths gets a folder of its own."""
+    """A code that stands at several paths has the children of all of them."""
     used = set(session.column("SELECT concept_cd FROM concept_patients"))
     rows = session.rows("SELECT concept_path, concept_cd, name_char FROM concept_dimension")
     names = {
@@ -34,7 +35,7 @@ def terms_in_use(session: Session) -> list[Term]:
 
     def code_at(steps: tuple[str, ...]) -> str:
         own = codes.get(steps)
-        return own if own and (places[own] == 1 or steps not in folders) else folder_code(steps)
+        return own if own and (own in used or places[own] <= MOST_PLACES) else folder_code(steps)
 
     terms = {code: Term(code, code, role="other") for code in used}
     parents: dict[str, set[str]] = defaultdict(set)
@@ -47,9 +48,6 @@ def terms_in_use(session: Session) -> list[Term]:
         name = (names.get(steps) or steps[-1]).strip()
         terms[code] = Term(code, name, "any" if code == own else "folder", role=role)
         parents[code] |= {code_at(steps[:-1])} if len(steps) > 1 else set()
-        if own and own in used and own != code:
-            terms[own] = Term(own, name, role=role)
-            parents[own].add(code)
     return [
         replace(
             term,

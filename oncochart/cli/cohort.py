@@ -56,6 +56,8 @@ def cohort(
         raise InputError("Give either an expression or --i2b2 FILE.")
     if (column or facts) and not export:
         raise InputError("--column and --facts go with --export FILE.")
+    if show_sql and form is not Format.json and (attrition or by or why is not None):
+        raise InputError("--show-sql prints only the SQL. Ask for the tables apart from it.")
     tables: dict[str, Rows] = {}
     with warehouse.snapshot():
         found = warehouse.cohort(query)

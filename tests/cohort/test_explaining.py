@@ -23,6 +23,7 @@ def test_attrition_tells_failed_from_not_recorded(ward):
     ]
     assert ward.warehouse.cohort("chemotherapy").attrition().rows[1] == ["chemotherapy", 1, 1, 3, 0]
     assert ward.warehouse.cohort("C50").attrition().rows[1] == ["C50", 2, 2, 1, 0]
+    assert ward.warehouse.cohort("surgery before 2020").attrition().rows[1][1:] == [1, 1, 3, 0]
 
 
 def test_breakdowns(ward):
@@ -122,6 +123,10 @@ def test_saved_cohorts_remember_their_definition_and_are_refreshed(new_ward):
     assert [row["masterid"] for row in ward.json("saved", "list")] == [
         row["masterid"] for row in before
     ]
+    assert (
+        "another name"
+        in ward.cli("cohort", "not cohort operated", "--save", "operated", status=2).stderr
+    )
     ward.cli("saved", "delete", "by sql")
     assert ward.value("SELECT count(*) FROM qt_patient_set_collection") == 3
 
@@ -145,14 +150,17 @@ def test_queries_and_exports_are_logged_with_who_ran_them(new_ward):
 
 def test_every_masked_figure_is_hidden_or_near_and_asking_again_gains_nothing(demo):
     ask = demo.warehouse.masked_counts
-    answer = ask("visitor", "C50 and ER = negative", by=["Stage"], under="Tumour")
+    answer = ask("visitor", "C50 and ER = negative", by=["ER"], under="Tumour")
     true = demo.warehouse.cohort("C50 and ER = negative")
     shown = [answer["count"], *(row["patients"] for row in answer["breakdowns"] + answer["terms"])]
     exact = [
         true.count,
         *(
             row[-1]
-            for row in [*true.breakdown("Stage").rows, *demo.warehouse.tree("Tumour", 1, True).rows]
+            for row in [
+                *true.breakdown("ER").rows,
+                *[row for row in demo.warehouse.tree("Tumour", 1).rows if row[-1] >= 10],
+            ]
         ),
     ]
     for key in ("remaining", "not_recorded"):
@@ -176,6 +184,17 @@ def test_noise_is_centred_and_follows_the_set():
 
 def test_masked_counts_take_no_sql_and_no_patient(ward):
     one = "<query_definition><panel><item><item_key>PATIENT:HIVE:1</item_key></item></panel></query_definition>"
-    for query in ("SELECT patient_num FROM patient", one, ward.config):
-        with pytest.raises(InputError):
+    for query in ("SELECT patient_num FROM patient", one, ward.config, "SMOKING = x", "C5"):
+        with pytest.raises(InputError) as refusal:
             ward.warehouse.masked_counts("visitor", query)
+        assert not any(secret in str(refusal.value) for secret in ("smoked", "C50"))
+
+
+def test_a_few_patients_do_not_move_a_masked_count(demo):
+    few = "male and age between 70 and 72 and PIRADS = 5"
+    assert 0 < demo.warehouse.cohort(few).count < 10
+    answers = [
+        demo.warehouse.masked_counts("visitor", query)["count"]
+        for query in ("female", f"female or {few}")
+    ]
+    assert answers[0] == answers[1]

@@ -44,6 +44,10 @@ SMOKING contains smok                                        AB
 "Breast cancer" before 2020-06-14                            B
 "Breast cancer" in 2019                                      B
 surgery between 2019-05 and 2020-07                          A
+surgery between 2019 and 2020                                AB
+PSA != 0.05                                                  -
+PSA != 0.1                                                   C
+sex is not male                                              ABD
 surgery before 2030                                          AB
 ER = positive since 2020 from visits                         A
 "Breast cancer" at age < 50                                  A
@@ -95,6 +99,9 @@ def test_who(ward, expression, expected):
         ("PSA = high", "Expected a number"),
         ("surgery before 01/02/2020", "Write a date as"),
         ("surgery before 2020-02-30", "Write a date as"),
+        ("age between 60 and 40", "lower bound first"),
+        ("Stage between III and I", "lower bound first"),
+        ("surgery between 2021 and 2019", "lower bound first"),
         ("age > 92", "all recorded as 90"),
         ("cohort nothing", "No cohort is saved"),
         ("specimen plasm", "Did you mean 'plasma'"),
@@ -146,3 +153,9 @@ def test_the_manuals_examples_run_on_the_demo(demo):
         if " with " not in example:  # the demo has no modifiers
             assert demo.warehouse.cohort(example).count <= 400
     assert "Dates are shifted" in demo.cli("cohort", "surgery before 2020").stderr
+
+
+def test_a_criterion_that_no_one_meets_is_named(ward):
+    assert ward.warehouse.cohort("female and not radiotherapy").notes == [
+        "No patient at all meets: radiotherapy."
+    ]

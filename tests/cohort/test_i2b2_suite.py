@@ -80,3 +80,6 @@ def test_expressions_work_on_an_imported_warehouse(demo):
                  WHERE starts_with(concept_path, '\\i2b2\\Diagnoses\\Circulatory system (390-459)\\')"""
     assert demo.warehouse.cohort('"Circulatory system (390-459)"').count == demo.value(by_path)
     assert demo.warehouse.refresh("1Q") == 13
+    assert demo.warehouse.cohort("ICD9:493").count == 133
+    assert demo.warehouse.cohort("amoxicillin with Dose >= 500 mg").count
+    assert not demo.rows("SELECT FROM observation_fact WHERE tval_char LIKE 'FAKEMRN%'")

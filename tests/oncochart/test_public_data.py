@@ -36,6 +36,7 @@ def test_tcga_loads_its_patients_and_reports_the_unknown(tcga):
     assert (waiting["pathology"], waiting["samples"]) == (1, 27)
     assert sum(row["rows"] for row in tcga.json("etl", "waiting")) == sum(waiting.values())
     assert tcga.value("SELECT count(*) FROM patients_with('trastuzumab')") == 69
+    assert tcga.warehouse.cohort("chemotherapy").attrition().records()[1]["not_recorded"] == 355
 
 
 def test_tcga_survival_is_that_of_the_merged_files(tcga):

@@ -1,16 +1,22 @@
 """Tells "no" from "not recorded": for whom a criterion surely holds, and for whom it surely fails."""
 
 from warehouse.cohort.model import (
+    Age,
     All,
     AnyOf,
+    Column,
+    Concepts,
     Criterion,
     Facts,
     Level,
+    Lookup,
     Not,
     Occurrences,
     Person,
     Same,
     Sequence,
+    When,
+    walk,
 )
 
 
@@ -29,8 +35,14 @@ def surely(criterion: Criterion, holds: bool) -> Criterion:
 def _asked(criterion: Criterion) -> Criterion:
     """The patients whose records can answer the criterion."""
     match criterion:
-        case Facts(recorded=recorded) if recorded:
-            return Facts(recorded)
+        case Facts(subject, tests, recorded=recorded):
+            kinds = ("U", "R") if any(isinstance(test, When) for test in tests) else ("U",)
+            dated = (
+                [_all_dated(subject, kinds)]
+                if any(isinstance(test, When | Age) for test in tests)
+                else []
+            )
+            return All((Facts(recorded) if recorded else All(), *dated))
         case Person(attribute, comparison) if comparison:
             return Person(attribute)
         case Same(_, part):
@@ -38,7 +50,14 @@ def _asked(criterion: Criterion) -> Criterion:
         case All(parts) | AnyOf(parts):
             return All(tuple(_asked(part) for part in parts if not isinstance(part, Not)))
         case Sequence(events):
-            return All(
-                tuple(_asked(event.part) for event in events if isinstance(event, Occurrences))
-            )
+            asked = [_asked(event.part) for event in events if isinstance(event, Occurrences)]
+            dated = [
+                _all_dated(one.subject, ("U",)) for one in walk(criterion) if isinstance(one, Facts)
+            ]
+            return All((*asked, *dated))
     return All()
+
+
+def _all_dated(subject: Concepts | Lookup, unusable: tuple[str, ...]) -> Criterion:
+    """A fact with no usable date leaves a question of time open."""
+    return Not(Facts(subject, (Column("date_kind", "in", unusable),)))

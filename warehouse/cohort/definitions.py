@@ -20,13 +20,17 @@ def of_xml(xml: str | bytes) -> Definition:
 
 
 def read(
-    session: Session, definition: Definition, steward: Database | None, depth: int = 0
+    session: Session,
+    definition: Definition,
+    steward: Database | None,
+    discreet: bool = False,
+    depth: int = 0,
 ) -> Query:
     """`steward` lets criteria on the text of reports be answered."""
     if definition.kind == "expression":
         from warehouse.cohort.language.parser import parse
 
-        return parse(session, definition.text)
+        return parse(session, definition.text, discreet)
     from warehouse.cohort.i2b2.definition import Reader, definition_in
 
     def rerun(number: int) -> Criterion:
@@ -43,7 +47,7 @@ def read(
             saved.check_exists(session, name)
             return Saved(name)
         inner = Definition("i2b2", xml) if xml else Definition("expression", expression)
-        query = read(session, inner, steward, depth + 1)
+        query = read(session, inner, steward, discreet, depth + 1)
         reader.notes += query.notes
         # An i2b2 query brings its own timing: under SAMEVISIT, one of visits joins by visit.
         return query.criterion if xml else Same(Level.PATIENT, query.criterion)

@@ -18,8 +18,8 @@ REDUCTIONS = ("first", "last", "min", "max", "mean", "presence")
 EXCEL_ROWS = 1_048_575
 MOMENT = pl.Datetime("us")
 PATIENT = {
-    "patient_num": pl.Int32, "sex": pl.String, "age_at_index": pl.Int32, "index_date": MOMENT,
-    "died": pl.Boolean, "survival_days": pl.Int32, "recurred": pl.Boolean,
+    "patient_num": pl.Int32, "sex": pl.String, "race": pl.String, "age_at_index": pl.Int32,
+    "index_date": MOMENT, "died": pl.Boolean, "survival_days": pl.Int32, "recurred": pl.Boolean,
     "recurrence_free_event": pl.Boolean, "recurrence_free_days": pl.Int32,
 }  # fmt: skip
 FACT = {
@@ -55,7 +55,9 @@ def by_patient(session: Session, patients: Patients, columns: Sequence[str]) -> 
     reduced = [
         column for column in columns if column.split(" ")[0].lower() in REDUCTIONS and " " in column
     ]
-    codes = patient_table.resolve(session, [column for column in columns if column not in reduced])
+    codes = patient_table.resolve(
+        session, [column for column in columns if column not in (*reduced, *PATIENT)]
+    )
     codes = codes if columns else patient_table.default_variables(session, patient_table.EVERY_ROLE)
     if codes := [code for code in codes if code not in patient_table.PERSONAL]:
         values = patient_table.patient_table(session, codes, patients, whole_values=False)
@@ -70,7 +72,10 @@ def _with_reduction(
     session: Session, table: pl.DataFrame, patients: Patients, how: str, name: str
 ) -> pl.DataFrame:
     term = search.find(session, name)
-    facts, title = by_fact(session, patients, [term.code]), f"{term.code}_{how}"
+    facts, title = (
+        by_fact(session, patients, [term.code]),
+        f"{term.name if term.code.startswith('FOLDER:') else term.code}_{how}",
+    )
     if how == "presence":
         return table.with_columns(
             pl.col("patient_num").is_in(facts["patient_num"].implode()).alias(title)
@@ -79,18 +84,19 @@ def _with_reduction(
         number=((pl.col("number") + pl.col("number_high")) / 2).fill_null(pl.col("number"))
     )
     numeric = term.kind == "number" or facts["number"].count() > facts["value"].count()
-    if how in ("first", "last"):  # an event has no value, and gives its day
+    if how in ("first", "last"):  # an event has no value, and gives its day or date
+        when = "day" if facts["day"].count() else "start_date"
         value = (
             patient_table.measure(facts)
             if numeric
-            else pl.col("value" if facts["value"].count() else "day")
+            else pl.col("value" if facts["value"].count() else when)
         )
         facts = facts.with_columns(result=value).filter(
             pl.any_horizontal(pl.col("day", "start_date").is_not_null())
         )
         ordered = pl.col("result").sort_by("day", "start_date", "result").drop_nulls()
         result = ordered.first() if how == "first" else ordered.last()
-        title += "_day" if not numeric and not facts["value"].count() else ""
+        title += f"_{when}" if not numeric and not facts["value"].count() else ""
     elif numeric:
         facts, result = (
             facts.with_columns(result=patient_table.measure(facts)),

@@ -5,9 +5,23 @@ import hmac
 from statistics import NormalDist
 
 from warehouse.cohort import sets
+from warehouse.cohort.engine import Engine
+from warehouse.cohort.model import Criterion
 
 SMALLEST_SHOWN = 10
 NOISE = NormalDist(0, 2.5)
+
+
+class BluntEngine(Engine):
+    """Takes a criterion that only a few patients meet as met by none.
+
+    Otherwise "a large group, or this one patient if they have the disease" would get other noise
+    than the group alone, and so tell.
+    """
+
+    def patients(self, criterion: Criterion) -> sets.Patients:
+        found = super().patients(criterion)
+        return found if len(found) >= SMALLEST_SHOWN else found[:0]
 
 
 def masked(patients: sets.Patients, key: bytes) -> int | None:

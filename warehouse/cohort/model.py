@@ -118,6 +118,8 @@ class Facts:
     tests: tuple[Test, ...] = ()
     times: tuple[Comparison, int] | None = None
     recorded: Concepts | Lookup | None = None
+    # For `times`: different concepts at one moment of one visit count once.
+    by_occasion: bool = False
 
 
 @dataclass(frozen=True)
@@ -245,6 +247,8 @@ class Query:
     criterion: Criterion
     steps: list[tuple[str, Criterion]]
     notes: list[str] = field(default_factory=list)
+    # Each smallest criterion, as it was written.
+    written: list[tuple[str, Criterion]] = field(default_factory=list)
 
 
 def walk(criterion: Criterion) -> Iterator[Criterion]:

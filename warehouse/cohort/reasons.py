@@ -5,15 +5,29 @@ from typing import Any
 from warehouse.cohort import conditions
 from warehouse.cohort.certainty import surely
 from warehouse.cohort.engine import Engine
-from warehouse.cohort.model import Age, Criterion, Facts, Person, Query, Sequence, When, walk
+from warehouse.cohort.model import (
+    Age,
+    Concepts,
+    Criterion,
+    Facts,
+    Level,
+    Person,
+    Query,
+    Same,
+    Sequence,
+    When,
+    walk,
+)
 from warehouse.errors import InputError
+from warehouse.ontology import search
 from warehouse.queries import Rows
 
 COLUMNS = ["criterion", "verdict", "fact", "value", "date", "day", "source", "matches"]
 MOST_FACTS = 12
 
 EVIDENCE = """
-SELECT coalesce(t.name, f.concept_cd) || CASE f.modifier_cd WHEN '@' THEN '' ELSE ', ' || f.modifier_cd END
+SELECT coalesce(t.name, f.concept_cd) || CASE f.modifier_cd WHEN '@' THEN '' ELSE ', ' || coalesce(
+           (SELECT min(name_char) FROM modifier_dimension WHERE modifier_cd = f.modifier_cd), f.modifier_cd) END
            AS fact,
        CASE WHEN f.valtype_cd = 'N' THEN concat_ws(
                 ' ', nullif(comparator_sign(f.tval_char), '='), f.nval_num::float8,
@@ -72,6 +86,27 @@ def _evidence(engine: Engine, step: Criterion, patient: int) -> list[dict[str, A
             EVIDENCE.format(matches=matches, related=related, patient=int(patient), most=MOST_FACTS)
         )
     return evidence
+
+
+def emptiness_notes(engine: Engine, query: Query) -> list[str]:
+    """A criterion that no one meets is more often the wrong term than a finding."""
+    notes = []
+    for text, criterion in query.written:
+        if len(engine.patients(criterion)):
+            continue
+        named = search.containing(engine.session, text.strip("\"'"), 3)
+        used = [term for term in named if len(engine.patients(Facts(Concepts((term.code,)))))]
+        others = "; ".join(f"{term.code} ({term.name})" for term in used)
+        notes.append(
+            f"No patient at all meets: {text}."
+            + (f" These have patients: {others}." if used else "")
+        )
+    for one in walk(query.criterion) if query.written else ():
+        if isinstance(one, Same) and one.level is Level.VISIT and not len(engine.patients(one)):
+            notes.append(
+                "No visit meets all of a 'same visit'. Facts that name no visit take no part in it."
+            )
+    return notes
 
 
 def date_notes(engine: Engine, criterion: Criterion) -> list[str]:

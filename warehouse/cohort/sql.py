@@ -30,6 +30,7 @@ EVERYTHING = {
     Level.TUMOUR: "tumour_fact",
 }
 SETS = {Level.PATIENT: "qt_patient_set_collection", Level.VISIT: "qt_patient_enc_collection"}
+OCCASION = ("encounter_num", "start_date", "instance_num")
 VISIT_DATES = {"visit_start": "v.start_date", "visit_end": "v.end_date"}
 
 
@@ -87,7 +88,8 @@ class Compiler:
         if facts.times is None:
             return _query(key, _facts_at(level), tests)
         # An observation's modifiers are further rows, and must not count as further times.
-        observation = ", ".join(dict.fromkeys((*level.value, *Level.INSTANCE.value)))
+        apart = OCCASION if facts.by_occasion else Level.INSTANCE.value
+        observation = ", ".join(dict.fromkeys((*level.value, *apart)))
         observations = _nested(_query(f"DISTINCT {observation}", _facts_at(level), tests))
         comparison, times = facts.times
         return f"SELECT {key} FROM {observations} observed\nGROUP BY {key} HAVING count(*) {comparison} {times}"

@@ -77,21 +77,27 @@ def _groups(engine: Engine, by: str) -> list[tuple[str, Patients]]:
 
 
 def _term_groups(engine: Engine, term: Term) -> list[tuple[str, Patients]]:
-    if term.kind == "number":
-        return _bands(engine, term)
-    parts = [
-        (child.name, Concepts((child.code,)))
-        for child in search.children(engine.session, term.code)
+    if term.kind in ("number", "any") and (bands := _bands(engine, term)):
+        return bands
+    session = engine.session
+
+    def having(concepts: Concepts) -> Patients:
+        return engine.patients(Facts(concepts))
+
+    groups = [
+        (child.name, having(Concepts((child.code,))))
+        for child in search.children(session, term.code)
     ]
-    own = (
-        f"{term.name}, not specified further" if parts else term.name,
-        Concepts((term.code,), False),
+    rest = sets.difference(
+        having(Concepts((term.code,))), sets.union([patients for _, patients in groups])
     )
-    denied = (
-        f"{term.name}: ruled out",
-        Concepts(search.qualified(engine.session, [term.code], "negated")),
+    groups.append((f"{term.name}, not specified further" if groups else term.name, rest))
+    groups.append(
+        (
+            f"{term.name}: ruled out",
+            having(Concepts(search.qualified(session, [term.code], "negated"))),
+        )
     )
-    groups = [(name, engine.patients(Facts(concepts))) for name, concepts in (*parts, own, denied)]
     return [(name, patients) for name, patients in groups if len(patients)]
 
 

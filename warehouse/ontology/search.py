@@ -68,7 +68,7 @@ def family(session: Session, term: Term) -> tuple[str, ...]:
         return (term.variable or term.code,)
     above = session.column(
         """SELECT code FROM term_closure JOIN term ON code = ancestor
-           WHERE descendant = %s AND (kind <> 'folder' OR %s) ORDER BY code""",
+           WHERE descendant = %s AND (kind <> 'folder' OR %s AND role = 'diagnosis') ORDER BY code""",
         [term.code, term.role == "diagnosis"],
     )
     codes = above or [term.code]

@@ -73,7 +73,10 @@ def lineage(system: str, code: str) -> list[Term]:
         )
         for own, parent, (step, name) in zip(codes, [*codes[1:], top], steps, strict=True)
     ]
-    return [*terms, Term(top, root, "folder", role="other", declared=False)]
+    return [
+        *terms,
+        Term(top, root, "folder", role="diagnosis" if diagnosis else "other", declared=False),
+    ]
 
 
 def _icd10(code: str) -> list[tuple[str, str]]:

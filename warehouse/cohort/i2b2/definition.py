@@ -156,14 +156,14 @@ class Reader:
         return AnyOf() if term is None else _criterion(term, tests, dates, _times(panel))
 
     def _term(self, key: str, modifier: bool = False) -> Lookup | None:
-        if found := re.fullmatch(r"(?i)(patient|encounter):(.*):(.*)", key):
+        if not modifier and (found := re.fullmatch(r"(?i)(patient|encounter):(.*):(.*)", key)):
             if found[2].upper() != "HIVE" or not re.fullmatch(r"\d{1,10}", found[3]):
                 raise InputError("Patients and visits can be named only by their HIVE numbers.")
             column, table = NUMBERED[found[1].lower()]
             return Lookup(column, table, f"{column} = {found[3]}")
         term = look_up(self.session, key, modifier)
         if term is None:
-            self.notes.append(f"The ontology does not know {key}. As in i2b2, it matches no one.")
+            self.notes.append(f"The ontology does not know '{key}', so it matches no one.")
         return term
 
 

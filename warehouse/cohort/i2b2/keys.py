@@ -35,6 +35,8 @@ PATHS = {
 def look_up(session: Session, key: str, modifier: bool = False) -> Lookup | None:
     """None if the warehouse does not know the key. Its table code, \\\\CODE, plays no part."""
     path = re.sub(r"^\\\\[^\\]*", "", key)
+    if not path.strip("\\"):
+        return None
     path += "" if path.endswith("\\") else "\\"
     rows = session.rows(
         """SELECT lower(c_facttablecolumn), lower(c_tablename), lower(c_columnname),

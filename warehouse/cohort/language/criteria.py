@@ -9,7 +9,7 @@ from decimal import Decimal
 from warehouse import saved
 from warehouse.cohort.conditions import listed
 from warehouse.cohort.language.tokens import Tokens
-from warehouse.cohort.language.values import BASE_ROW, COMPARISONS, FLAGS, Values
+from warehouse.cohort.language.values import BASE_ROW, COMPARISONS, FLAGS, Values, check_order
 from warehouse.cohort.model import (
     Age,
     All,
@@ -54,9 +54,9 @@ OLDEST_AGE = 90
 
 
 class Criteria:
-    def __init__(self, session: Session, tokens: Tokens, notes: list[str]) -> None:
+    def __init__(self, session: Session, tokens: Tokens, notes: list[str], discreet: bool) -> None:
         self.session, self.tokens = session, tokens
-        self.values = Values(session, tokens, notes)
+        self.values = Values(session, tokens, notes, discreet)
 
     def read(self) -> Criterion:
         tokens = self.tokens
@@ -100,8 +100,10 @@ class Criteria:
             return Facts(Concepts(codes), recorded=recorded)
         if term.kind != "category" and (flag := tokens.take(*(f"is {flag}" for flag in FLAGS))):
             return Facts(whole, (Column("valueflag_cd", "in", FLAGS[flag[3:]]),), recorded=whole)
-        operator = "<>" if tokens.take("is not") else "=" if tokens.take("is") else None
-        operator = operator or (None if self._at_dates() else self.values.operator())
+        operator = self.values.equality()
+        operator = operator or (
+            None if self._at_dates(term.kind == "number") else self.values.operator()
+        )
         if operator is None:
             return Facts(whole, recorded=recorded)
         if term.kind == "category":
@@ -144,14 +146,19 @@ class Criteria:
             return rows[0]
         comparison, count = times
         if comparison == "<=" or not count:  # these include never
-            return All() if comparison == ">=" else Not(replace(rows[0], times=(">", count)))
-        return replace(rows[0], times=times)
+            return (
+                All()
+                if comparison == ">="
+                else Not(replace(rows[0], times=(">", count), by_occasion=True))
+            )
+        return replace(rows[0], times=times, by_occasion=True)
 
-    def _at_dates(self) -> bool:
+    def _at_dates(self, numeric: bool = False) -> bool:
         tokens = self.tokens
         written = tokens.peek(1).text
         if tokens.sees("between"):
-            return "-" in written and bool(DATE.fullmatch(written))
+            years = not numeric and re.fullmatch(r"(?:19|20)\d\d", written)
+            return bool(DATE.fullmatch(written) and ("-" in written or years))
         dated = any(map(tokens.sees, ("before", "after", "since", "until", "on", "in")))
         return dated and bool(re.match(r"\d{4}$|\d+[-/.]\d+(?:[-/.]\d+)?$", written))
 
@@ -161,6 +168,7 @@ class Criteria:
         start, end = self._period()
         if word == "between" and self.tokens.expect("and"):
             _, end = self._period()
+            check_order(start, end)
         earliest = {"before": None, "until": None, "after": end}.get(word, start)
         latest = {"after": None, "since": None, "before": start}.get(word, end)
         return [
@@ -195,6 +203,7 @@ class Criteria:
         bounds = [self.tokens.quantity()]
         if operator == "between" and self.tokens.expect("and"):
             bounds.append(self.tokens.quantity())
+        check_order(bounds[0][0], bounds[-1][0])
         if any(unit not in (None, "y", "year", "years") for _, unit in bounds):
             raise InputError("Give ages in years.")
         comparisons: list[Comparison] = (
@@ -221,7 +230,7 @@ class Criteria:
             return All(
                 tuple(Person("age", comparison, years) for comparison, years in self._ages())
             )
-        operator = "=" if tokens.take("is") else self.values.operator()
+        operator = self.values.equality() or self.values.operator()
         if operator not in ("=", "<>", "in", "not in"):
             raise tokens.error(f"Compare {attribute} with =, != or in (...)")
         stored = self.session.column(
@@ -261,11 +270,12 @@ class Criteria:
         rows = self.session.rows(
             "SELECT modifier_path, modifier_cd, name_char FROM modifier_dimension"
         )
-        spellings = {fold(text): text for row in rows for text in row[1:] if text}
-        _one_of(name, spellings, "modifier")
-        paths = [
-            path for path, *texts in rows if fold(name) in (fold(text or "") for text in texts)
-        ]
+        names = {
+            path: [*filter(None, texts), path.strip("\\").rpartition("\\")[2]]
+            for path, *texts in rows
+        }
+        _one_of(name, {fold(text): text for texts in names.values() for text in texts}, "modifier")
+        paths = [path for path, texts in names.items() if fold(name) in map(fold, texts)]
         codes = sorted({code for path, code, _ in rows if path.startswith(tuple(paths))})
         modified = replace(
             facts,

@@ -36,14 +36,16 @@ DEEPEST = 40
 Event = Criterion | Milestone
 
 
-def parse(session: Session, expression: str) -> Query:
-    return _Parser(session, expression).query()
+def parse(session: Session, expression: str, discreet: bool = False) -> Query:
+    """`discreet` is for users who may see only counts."""
+    return _Parser(session, expression, discreet).query()
 
 
 class _Parser:
-    def __init__(self, session: Session, expression: str) -> None:
+    def __init__(self, session: Session, expression: str, discreet: bool) -> None:
         self.tokens, self.notes, self.depth = Tokens(expression), list[str](), 0
-        self.criteria = Criteria(session, self.tokens, self.notes)
+        self.criteria = Criteria(session, self.tokens, self.notes, discreet)
+        self.written: dict[str, Criterion] = {}
 
     def query(self) -> Query:
         steps = self._steps()
@@ -55,7 +57,7 @@ class _Parser:
                 "Expected 'and' or 'or'. A name that has such a word, or a bracket, needs quotation marks"
             )
         criterion = All(tuple(step for _, step in steps))
-        return Query(criterion, steps, list(dict.fromkeys(self.notes)))
+        return Query(criterion, steps, list(dict.fromkeys(self.notes)), list(self.written.items()))
 
     def _any(self) -> Criterion:
         parts = [self._all()]
@@ -135,8 +137,11 @@ class _Parser:
             events.append(MILESTONES[word])
         elif level := tokens.take(*LEVELS):
             events.append(Same(LEVELS[level], self._bracketed()))
+        elif tokens.sees("("):
+            events.append(self._bracketed())
         else:
-            events.append(self._bracketed() if tokens.sees("(") else self.criteria.read())
+            start, criterion = tokens.position, self.criteria.read()
+            events.append(self.written.setdefault(tokens.since(start), criterion))
         return Anchor(len(events) - 1, picked or "any")  # type: ignore[arg-type]
 
     def _bracketed(self) -> Criterion:

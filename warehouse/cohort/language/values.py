@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from decimal import Decimal
+from typing import Any
 
 from warehouse import units
 from warehouse.cohort import conditions
@@ -24,8 +25,11 @@ BASE_ROW = Column("modifier_cd", "in", ("@",))
 class Values:
     """Reads what follows a term's name, and says in `notes` what it assumed."""
 
-    def __init__(self, session: Session, tokens: Tokens, notes: list[str]) -> None:
-        self.session, self.tokens, self.notes = session, tokens, notes
+    def __init__(self, session: Session, tokens: Tokens, notes: list[str], discreet: bool) -> None:
+        self.session, self.tokens, self.notes, self.discreet = session, tokens, notes, discreet
+
+    def equality(self) -> str | None:
+        return {"is not": "<>", "is": "="}.get(self.tokens.take("is not", "is") or "")
 
     def operator(self) -> str | None:
         """A comparison, "between", "in", "not in" or "contains", if one comes next."""
@@ -75,6 +79,7 @@ class Values:
         else:
             ranks = {code: sorted(values[one].rank or 0 for one in below[code]) for code in values}
             low, high = ranks[asked[0]][0], ranks[asked[-1]][-1]
+            check_order(low, high)
             holds = {
                 "<": lambda own: own[-1] < low,
                 "<=": lambda own: own[-1] <= high,
@@ -102,7 +107,7 @@ class Values:
     def _stored(self, facts: Facts) -> set[tuple[str, str | None]]:
         return set(self._distinct(facts, "valtype_cd, nullif(nullif(units_cd, ''), '@')"))
 
-    def _distinct(self, facts: Facts, columns: str) -> list[tuple]:  # type: ignore[type-arg]
+    def _distinct(self, facts: Facts, columns: str) -> list[Any]:
         tests = " AND ".join(
             [conditions.about(facts.subject), *map(conditions.passes, facts.tests)]
         )
@@ -117,7 +122,7 @@ class Values:
         known = sorted(unit for unit in stored if unit)
         asked = bounds[-1][1] or bounds[0][1]
 
-        def number(target: str | None) -> Number | None:
+        def number(target: str | None) -> Test | None:
             scales = [
                 units.factor(unit or asked or "", target or "") if asked else 1
                 for _, unit in bounds
@@ -128,6 +133,9 @@ class Values:
                 value * Decimal(str(scale))
                 for (value, _), scale in zip(bounds, scales, strict=True)
             ]
+            check_order(scaled[0], scaled[-1])
+            if operator == "<>":  # i2b2's own test would take "<5" to differ from 3
+                return Either(((Number("<", *scaled),), (Number(">", *scaled),)))
             return Number(operator, *scaled)  # type: ignore[arg-type]
 
         if not asked and any(units.factor(unit, known[0]) != 1 for unit in known):
@@ -155,6 +163,8 @@ class Values:
         )
 
     def _text(self, facts: Facts, name: str, operator: str) -> Test:
+        if self.discreet:  # even the error would tell which values there are
+            raise InputError("Masked counts cannot be asked about free text.")
         is_text = Column("valtype_cd", "in", ("T",))
         stored = [
             text
@@ -181,6 +191,11 @@ class Values:
             chosen += same
         comparison = "not in" if operator in ("<>", "not in") else "in"
         return Either(((is_text, Column("tval_char", comparison, tuple(sorted(chosen)))),))  # type: ignore[arg-type]
+
+
+def check_order(low: Any, high: Any) -> None:
+    if low > high:
+        raise InputError("After 'between', give the lower bound first.")
 
 
 def _value(term: Term, values: dict[str, Term], text: str) -> str:
