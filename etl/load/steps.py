@@ -30,6 +30,9 @@ def load(run: Run, data: Path) -> None:
     _take_in(run, people)
     if obsolete or any(feed.was_read for feed in run.feeds):
         settle_registration(run)
+    for feed in run.feeds:
+        if feed.is_gate and feed.was_read:  # now that it is settled whose their rows are
+            _shelve(run, feed, f"row_num >= {run.first_row_num}")
     _take_in(run, [feed for feed in run.feeds if not feed.is_gate and feed not in people])
     if sources.publish(run):
         for dimension in ("patient", "visit", "specimen"):
@@ -123,30 +126,29 @@ def _bring_up_to_date(run: Run) -> None:
     registry.save(run.bulk)
     session.execute("UPDATE identity.loader_state SET next_row_num = %s", [run.next_row_num])
     run.options.progress("Indexing", 0, 0)
-    run.staging.finish()
     run.bulk.finish()
     run.postings.apply(session, first_facts)
-    if run.staging is not run.bulk:
-        run.staging.session.commit()
     terms.add_used(run, deriver.modifiers)
+    run.staging.finish()  # on its own connection, this runs beside what follows
     text_values.review(session, run.concepts)
     dimensions.reconcile(run, first_facts)
+    if run.staging is not run.bulk:
+        run.staging.session.commit()
 
 
 def _shelve_stored(run: Run, stale: pl.Series) -> None:
-    """Add to the pending rows those that must come from the ledger."""
-    registry = run.registry
-    records = registry.before.filter(pl.col("patient_num").is_in(stale.implode()))["record_num"]
-    old, new = f"row_num < {run.first_row_num}", f"row_num >= {run.first_row_num}"
+    """Earlier nights' rows are worked out again if their mapping or their patient has changed."""
+    records = run.registry.before.filter(pl.col("patient_num").is_in(stale.implode()))["record_num"]
+    old = f"row_num < {run.first_row_num}"
     for feed in run.feeds:
-        conditions = [new] if feed.is_gate and feed.was_read else []
         if feed.remapped:
-            conditions.append(old)
+            _shelve(run, feed, old)
         elif len(records) and feed.was:
-            conditions.append(f"{old} AND record_num = ANY ('{ledger.array(records)}'::int[])")
-        for condition in conditions:
-            for rows in ledger.read(run, feed, condition):
-                rows = rows.join(
-                    registry.records.select("record_num", "patient_num"), "record_num", "left"
-                )
-                feed.pending.add(rows.with_columns(pl.col("patient_num").fill_null(NOBODY)))
+            _shelve(run, feed, f"{old} AND record_num = ANY ('{ledger.array(records)}'::int[])")
+
+
+def _shelve(run: Run, feed: Feed, condition: str) -> None:
+    patients = run.registry.records.select("record_num", "patient_num")
+    for rows in ledger.read(run, feed, condition):
+        rows = rows.join(patients, "record_num", "left")
+        feed.pending.add(rows.with_columns(pl.col("patient_num").fill_null(NOBODY)))
