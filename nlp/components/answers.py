@@ -25,8 +25,10 @@ _RULE_RANKS = {
     "gleason.sum": 1,
     "gleason.core": 1,
     "gleason.aside": 2,
+    "gleason.total": 3,
     "receptors.distant": 1,
     "receptors.triple_negative": 2,
+    "receptors.hormone": 2,
     "side.described": 1,
     "histology.general": 1,
     "histology.not_invasive": 2,
@@ -47,7 +49,9 @@ def answers(doc: Doc) -> Doc:
         if not (candidates := _candidates(findings)):
             continue
         if best := _CHOICES.get(kind, _most_specific)(candidates):
-            sheet.answers[kind] = Answer(best.value, best.start, best.end)
+            sheet.answers[kind] = Answer(
+                best.value, best.start, best.end, best.rule == "gleason.total"
+            )
         else:
             sheet.conflicts[kind] = tuple(dict.fromkeys(finding.value for finding in candidates))
     return doc
@@ -116,6 +120,13 @@ def _gleason(findings: list[Finding]) -> Finding:
     return max(findings, key=lambda finding: (times[finding.value], severity(finding)))
 
 
+def _her2_stain(findings: list[Finding]) -> Finding | None:
+    """Beside a score of 2+, a bare "HER2 negative" is the verdict after hybridisation."""
+    scored = [finding for finding in findings if finding.rule == "receptors.score"]
+    is_borderline = any(finding.value == "equivocal" for finding in scored)
+    return _most_specific(scored if is_borderline else findings)
+
+
 def _most_specific(findings: list[Finding]) -> Finding | None:
     best = max(findings, key=lambda finding: len(str(finding.value)))
     return best if all(_includes(finding.value, best.value) for finding in findings) else None
@@ -132,6 +143,7 @@ _CHOICES: dict[str, Callable[[list[Finding]], Finding | None]] = {
     **dict.fromkeys(("pirads", "grade_group"), _highest),
     **dict.fromkeys(("margins", "lvi", "pni"), _worst),
     "gleason": _gleason,
+    "her2_ihc": _her2_stain,
     "histology": _commonest,
     "side": _dominant_side,
 }

@@ -6,14 +6,28 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from nlp.lexicon import Lexicon
-from nlp.sheet import Sheet, rules_of, sheet_of
+from nlp.sheet import Sheet, after_last, rules_of, sheet_of
 
 NAME = "oncochart_gleason"
 
 _PAIR = re.compile(
     r"([1-5])(?<![\d+/].)['’]?\s{0,3}(?:\+|plus)\s{0,3}([1-5])(?![\d%]| ?\+)(?:\)?\s{0,3}=\s{0,3}(10|\d))?"
 )
+# Two patterns with anything short between them, which count only if a sum beside them agrees.
+_LOOSE_PAIR = re.compile(r"(?<![\w.])(?=([2-5s])(?:\W{1,4}|\W?(?:t|and|4-)\W?)([2-5s])(?![\w%]))")
+_SUM = re.compile(r"(?<![\d./])(10|[6-9])(?![\d%]|[.,]\d)")
+_OF_SUM = {"6": "3+3", "7a": "3+4", "7b": "4+3", "10": "5+5"}
 _GROUPS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
+
+
+def _checked_pair(text: str) -> tuple[str, int] | None:
+    """The first two patterns that add up to a score in the text, and where they end."""
+    sums = {int(total) for total in _SUM.findall(text)}
+    for pair in _LOOSE_PAIR.finditer(text):
+        primary, secondary = (int(part.replace("s", "5")) for part in pair.groups())
+        if primary + secondary in sums and not text[: pair.start()].endswith("'"):
+            return f"{primary}+{secondary}", pair.end(2)
+    return None
 
 
 @Language.factory(NAME)
@@ -31,6 +45,17 @@ class Gleason:
             rf"{filler}{pattern}[^+]{{0,45}}?{book.words('gleason.secondary')}{filler}{pattern}"
         )
         self._group = re.compile(rf"{filler}([1-5]|iv|v|i{{1,3}})(?![\w%]| ?[+-] ?\d)")
+        self._names = Lexicon(book, "gleason.name")
+        label = rf"(?:'s|{filler}{book.words('gleason.total')}){{0,4}}+{filler}"
+        gloss = rf"(?: ?\((?:\d\d? ?%|{book.words('gleason.role')})\))?"
+        self._glossed = re.compile(
+            rf"{label}([3-5]|iii|iv|v){gloss} ?\+ ?([3-5]|iii|iv|v)(?![\w%])"
+        )
+        self._total = re.compile(rf"{label}(10|7[ab]|6)(?![\w%]|[.,]\d| ?[%+-]| ?\(\d| or )")
+        self._primary_and_total = re.compile(
+            rf"{filler}{pattern}[^+]{{0,60}}?{book.words('gleason.total')}{label}(10|[6-9])(?!\d)"
+        )
+        self._operation = re.compile("ectomy")
         self._aside = book.cue("gleason.aside", r"[^.;]{0,100}\Z")
         self._resection = Lexicon(book, "procedure.resection")
         self._aside_after = re.compile(r"[\W\d]{0,12}+" + book.words("gleason.aside_after"))
@@ -56,14 +81,44 @@ class Gleason:
                     sheet.add(
                         "grade_group", group, (cue.start, cue.end + match.end()), "gleason.group"
                     )
+        if all(
+            found.section == "history" or found.rule == "gleason.aside"
+            for found in sheet.found("gleason")
+        ):
+            self._read_damaged(sheet, is_prostate)
         return doc
+
+    def _read_damaged(self, sheet: Sheet, is_prostate: bool) -> None:
+        """Try the rarer spellings, and those that OCR has left only partly legible."""
+        plain = {finding.start for finding in sheet.found("gleason")}
+        for name in self._names.find(sheet.flow):
+            lead, tail = sheet.around(name.start, name.end, 130, 45)
+            if not plain.isdisjoint(range(name.end, name.end + 45)):
+                continue
+            rule = "gleason.aside" if self._is_aside(lead, "") else "gleason.sum"
+            if match := self._glossed.match(tail):
+                value = "+".join(str(_GROUPS.get(part, part)) for part in match.groups())
+                sheet.add("gleason", value, (name.start, name.end + match.end()), rule)
+            elif checked := _checked_pair(tail):
+                sheet.add("gleason", checked[0], (name.start, name.end + checked[1]), rule)
+            elif rule == "gleason.sum" and is_prostate and (match := self._total.match(tail)):
+                span = (name.start, name.end + match.end())
+                sheet.add("gleason", _OF_SUM[match[1]], span, "gleason.total")
+        for cue in self._cues.find(sheet.flow) if is_prostate else ():
+            match = self._primary_and_total.match(sheet.flow[cue.end : cue.end + 140])
+            if cue.key == "primary" and match and 3 <= (rest := int(match[2]) - int(match[1])) <= 5:
+                span = (cue.start, cue.end + match.end())
+                sheet.add("gleason", f"{match[1]}+{rest}", span, "gleason.total")
+
+    def _is_aside(self, lead: str, tail: str) -> bool:
+        """A biopsy named before the operation is not what the score is of."""
+        lead = after_last(self._operation, lead)
+        return bool(self._aside.search(lead) or self._aside_after.match(tail))
 
     def _read_pair(self, sheet: Sheet, pair: re.Match[str], is_prostate: bool, rule: str) -> None:
         lead, tail = sheet.around(*pair.span(), 130, 50)
         adds_up = pair[3] and int(pair[3]) == int(pair[1]) + int(pair[2])
         if self._name.search(lead[-90:] + " " + tail[:15]) or (is_prostate and adds_up):
-            if rule == "gleason.sum" and (
-                self._aside.search(lead) or self._aside_after.match(tail)
-            ):
+            if rule == "gleason.sum" and self._is_aside(lead, tail):
                 rule = "gleason.aside"
             sheet.add("gleason", f"{pair[1]}+{pair[2]}", pair.span(), rule)

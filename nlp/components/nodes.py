@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -15,8 +16,11 @@ from nlp.sheet import Sheet, after_last, before_first, rules_of, sheet_of
 NAME = "oncochart_nodes"
 
 _MOST_NODES = 150
-_RATIO = re.compile(r"/(?<=[\do ]/) ?(\d{1,3})(?![\d/%]|[.,]\d)")
-_NUMERATOR = re.compile(r"(?<![\w/.-])(\d{1,2}|o) ?\Z")
+_RATIO = re.compile(r"/(?<=[\dol +]/) ?(\d{1,3})(?![\d/%]|[.,]\d)")
+_NUMERATOR = re.compile(r"(?<![\w/.-])(\d{1,2}|[ol])\+? ?\Z")
+# Some laboratories count in Roman numerals, after "No": "No II/XII" is two of twelve.
+_ROMAN_RATIO = re.compile(r"no\.? ?([ivx]{1,7}|[0o-]) ?/ ?([ivx]{1,7})\b")
+_ROMAN = {"i": 1, "v": 5, "x": 10}
 
 
 @Language.factory(NAME)
@@ -42,7 +46,7 @@ class Nodes:
         echo = r"(?: ?\(\d{1,3}\))?"
         self._counted = re.compile(
             rf"(?<![\w/#.-])(?:(?P<part>{number}){echo}(?: \([^()]{{1,25}}\))?"
-            rf"(?:[ ]++[a-z]++)??[ ]++{words('of')}[ ]++)?"
+            rf"(?:[ ]++[a-z]++)??[ ]++\(?{words('of')}[ ]*+)?"
             rf"\(?(?P<all>{number})\)?{echo}(?:[ ,]++(?!{words('not_adjective')})[a-z-]++){{0,5}}?[ ]*+\Z"
         )
         self._count_after = re.compile(
@@ -52,6 +56,12 @@ class Nodes:
             rf"[ a-z]{{0,25}}?[ ,]++(?:{words('of_which')} )?(?P<part>{number}){echo} "
             rf"(?:{words('of_which')}|(?=.{{0,15}}{words('positive')}))"
         )
+        self._tally = re.compile(
+            rf"[ :(]++(?:(?P<part>{number}) {words('of')} (?P<all>{number})(?=[ ]*+(?:[).;]|\Z))"
+            rf"|(?P<seen>{number}) {words('examined')}[ ,;]++(?P<hit>{number}) {words('positive')})"
+        )
+        self._dissection = re.compile(words("dissection"))
+        self._heading = re.compile(rf",|[ #\d]{{0,6}}+(?:,|{words('operation')})|:?\Z")
         self._singular = re.compile(words("singular") + ",")
         self._field = re.compile(rf"[ :=.]*+(?P<all>{number}|o\b)")
         self._not_ratio = re.compile(words("not_ratio") + r"[^\d.;]{0,14}\Z")
@@ -74,7 +84,7 @@ class Nodes:
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)
         cues = list(self._cues.find(sheet.flow))
-        counts = [*self._ratios(sheet), *self._fields(sheet, cues)]
+        counts = [*self._ratios(sheet), *self._roman_ratios(sheet), *self._fields(sheet, cues)]
         covered = {place for count in counts for place in _cells(count.start, count.end)}
         for cue in cues:
             if cue.key == "word" and (count := self._prose(sheet, cue, covered)):
@@ -119,7 +129,7 @@ class Nodes:
             top = _NUMERATOR.search(lead, max(0, len(lead) - 4))
             if top is None:
                 continue
-            positive, examined = self._number(top[1]), int(slash[1])
+            positive, examined = self._number(top[1].replace("l", "1")), int(slash[1])
             lead, start = lead[: top.start()], slash.start() - len(top[0])
             if not positive <= examined <= _MOST_NODES or not examined or slash[1][0] == "0":
                 continue
@@ -129,13 +139,26 @@ class Nodes:
             bracketed = lead.endswith("(") and tail.startswith(")")
             near = lead if bracketed or not positive else lead[-50:]
             continues = start - last < (120 if bracketed else 50)
-            if staged or continues or self._word.search(near + " " + tail[:30]):
-                if positive == examined and self._all_clear.match(tail):
+            if (
+                staged
+                or continues
+                or self._word.search(near + " " + tail[:30])
+                or (bracketed and self._dissection.search(near[-80:]))
+            ):
+                if positive == examined and (
+                    self._all_clear.match(tail) or self._negative.match(tail.lstrip())
+                ):
                     positive = 0
                 if self._isolated.search(lead[-70:]):
                     positive = 0
                 last = slash.end()
                 yield Count(positive, examined, start, last, "staged" if staged else "ratio")
+
+    def _roman_ratios(self, sheet: Sheet) -> Iterator[Count]:
+        for match in _ROMAN_RATIO.finditer(sheet.flow):
+            positive, examined = map(_roman, match.groups())
+            if positive <= examined and self._word.search(sheet.before(match.start(), 80)):
+                yield Count(positive, examined, *match.span(), "ratio")
 
     def _fields(self, sheet: Sheet, cues: list[Hit]) -> Iterator[Count]:
         """A form gives the two numbers in neighbouring fields, in either order."""
@@ -176,12 +199,20 @@ class Nodes:
         tail = before_first(self._word, before_first(self._clause_end, tail))
         if not covered.isdisjoint(_cells(cue.start, cue.end + len(tail))):
             return None
+        if tally := self._tally.match(tail):
+            found = self._number(tally["part"] or tally["hit"])
+            seen = self._number(tally["all"] or tally["seen"])
+            if found <= seen <= _MOST_NODES and (found < seen or tally["hit"]):
+                return Count(found, seen, cue.start, cue.end + tally.end(), "prose")
         verdict = self._verdict(sheet, cue, lead, tail)
         if verdict is None and (rest := self._heading_end.match(sheet.flow, cue.end + len(tail))):
             # A part named for its node has its diagnosis next: "Node, level 7: - Benign."
             diagnosis = before_first(self._clause_end, sheet.flow[rest.end() : rest.end() + 90])
-            if tail.startswith(",") and not self._word.search(diagnosis):
+            if self._heading.match(tail) and not self._word.search(diagnosis):
                 verdict = self._verdict(sheet, cue, "", tail + rest[0] + diagnosis)
+                # Without the comma it may be no heading, and the tumour that follows the primary.
+                if verdict == "positive" and not tail.startswith(","):
+                    verdict = None
         if verdict is None:
             return None
         match = self._counted.search(lead[-70:])
@@ -232,6 +263,11 @@ class Nodes:
             if assertion == "asserted" and not (negative and negative.start() <= positive.start()):
                 return "positive"
         return "negative"
+
+
+def _roman(numeral: str) -> int:
+    values = [_ROMAN.get(letter, 0) for letter in numeral]
+    return sum(-a if a < b else a for a, b in pairwise([*values, 0]))
 
 
 def _cells(start: int, end: int) -> range:

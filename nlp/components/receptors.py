@@ -20,8 +20,12 @@ _STATUSES = ("equivocal", "negative", "positive")
 _REACH = 200
 # A result further than this from its marker may be from a description of the assay.
 _NEAR = 60
-_BY_SCORE = {"0": "negative", "o": "negative", "1": "negative", "2": "equivocal", "3": "positive"}
-_SIGN = re.compile(r" ?(?:\(([+-])\)|(\+)(?![\d+])|(-)(?=[,;/)]|\.?\s*\Z|\.\s))")
+# Any other score is 0 or 1, however it is spelt.
+_BY_SCORE = {"2": "equivocal", "3": "positive"}
+_SIGN = re.compile(r" ?(?:\(([+-])\)|(\+)(?![\d+])|(-)(?=ve\b|[,;/)]|\.?\s*\Z|\.\s))")
+# A bare figure is on the scale that its field or its denominator names.
+_FIELD_PERCENT = re.compile(r" ?\([a-z ]{0,3}%[^()]{0,6}\)[ :=]*+(100|\d{1,2}|o)(?![\w%]|[.,]\d)")
+_INTENSITY = re.compile(r"[ :=(]*+[1-3]\+")
 _PLUSES = re.compile(r"[ :(]*+(\+{2,3})")
 
 
@@ -35,7 +39,7 @@ class Receptors:
         def words(name: str) -> str:
             return book.words(f"receptors.{name}")
 
-        self._markers = Lexicon(book, "marker", "receptors.triple_negative")
+        self._markers = Lexicon(book, "marker", "receptors.triple_negative", "receptors.hormone")
         self._joint = re.compile(rf"(?:[ ,/&]|{words('joint')})*+")
         before = "|".join(f"(?P<{s}>{words(s + '_before')})" for s in _STATUSES)
         self._before = re.compile(rf"(?:{before})(?:[ .:]|{words('filler')})*+\Z")
@@ -45,15 +49,27 @@ class Receptors:
             r"(?:\d{1,2} ?%? ?(?:-|to) ?)?(?P<number>100|\d{1,2}(?:[.,]\d)?) ?(?:%|per ?cent)"
         )
         self._score = re.compile(
-            rf"(?<![\d.,+/-])([0-3]) ?\+|{words('score')}[ :=(]*+([0-3o])(?![\w%]|[.,]\d)"
+            rf"(?:(?<![\d.,+/-])|(?<=\b0[-/]))([0-3]|\b[li](?=\+)) ?\+|"
+            rf"{words('score')}[ :=(]*+([0-3o])(?![\w%]|[.,]\d)"
             r"|\A[ :=(-]++([0-3o])(?![\w%-]|[.,]\d| [%a-z-])|\A[ :=(]++\+([1-3])"
+            rf"|\A[ :=(]++({words('zero')})"
         )
-        self._allred = re.compile(rf"{words('allred')}[ :=]*+([0-8])(?![\d%]| ?\+|[.,]\d)")
+        self._allred = re.compile(
+            rf"{words('allred')}[ :=]*+([0-8])(?![\d%]| ?\+|[.,]\d)"
+            rf"|\A[ :=(-]*+([0-8]) ?(?:/ ?8(?![\d/])|{words('points')})"
+        )
+        self._h_score = re.compile(rf"{words('h_score')}[ :=]*+(\d{{1,3}})(?!\d)")
+        self._adjective = re.compile(
+            rf"(?:\A|[,;.] )(?:(?P<positive>{words('positive')})|{words('negative')}) \Z"
+        )
+        self._respectively = re.compile(r"([^;]{1,70}?)" + words("respectively"))
+        self._in_situ = re.compile(words("in_situ") + r"[^.;:\n]{0,20}\Z")
         self._no_result = re.compile(words("no_result"))
         self._aside = re.compile(book.form("receptors.aside"))
         self._legend = re.compile(book.form("receptors.legend"))
         self._legend_before = re.compile(words("legend_before") + r"[^.\n]{0,30}\Z")
         self._ish, self._ihc = re.compile(words("ish")), re.compile(words("ihc"))
+        self._and_ihc = re.compile(rf" {words('joint')} {words('ihc')}")
         self._ish_before = re.compile(rf"{words('ish')}(?:[ :()]|{words('filler')})*+\Z")
         self._end = re.compile(rf"\n *\n|{words('other_field')}")
 
@@ -73,17 +89,37 @@ class Receptors:
             if self._legend.match(tail):
                 continue
             tail = before_first(self._no_result, before_first(self._end, tail))
-            for marker in group:
+            if self._in_situ.search(lead):
+                continue
+            for marker, own in zip(group, self._shares(tail, len(group)), strict=True):
                 if marker.key == "her2":
-                    self._read_her2(sheet, marker, lead, tail, end)
+                    self._read_her2(sheet, marker, lead, own, end)
+                elif marker.key == "hormone":
+                    self._read_hormone(sheet, marker, lead, own, end)
                 else:
-                    self._read_nuclear(sheet, marker, lead, tail, end)
+                    self._read_nuclear(sheet, marker, lead, own, end)
         return doc
+
+    def _shares(self, tail: str, markers: int) -> list[str]:
+        """Each marker's tail. Results given "respectively" are dealt out, keeping their offsets."""
+        listed = self._respectively.match(tail) if markers > 1 else None
+        if listed is None:
+            return [tail] * markers
+        for form in (self._status, self._percent):
+            if len(results := list(form.finditer(listed[1]))) == markers:
+                return [" " * result.start() + result[0] for result in results]
+        return [""] * markers
+
+    def _read_hormone(self, sheet: Sheet, marker: Hit, lead: str, tail: str, at: int) -> None:
+        """Receptors that go unnamed are ER and PR, unless either has a result of its own."""
+        if stated := self._stated(lead, tail[:20]):
+            for kind in ("er", "pr"):
+                sheet.add(kind, stated[0], (marker.start, at + stated[1]), "receptors.hormone")
 
     def _groups(self, sheet: Sheet) -> Iterator[list[Hit]]:
         group: list[Hit] = []
         for hit in self._markers.find(sheet.flow):
-            if hit.table != "marker":
+            if hit.key == "triple_negative":
                 for kind in ("er", "pr", "her2_ihc"):
                     sheet.add(kind, "negative", (hit.start, hit.end), "receptors.triple_negative")
                 continue
@@ -100,6 +136,8 @@ class Receptors:
         """The status in words or signs, and where in the tail it ends."""
         if before := self._before.search(lead):
             return str(before.lastgroup), 0
+        if tail[:1] in ",;." and (adjective := self._adjective.search(lead[-14:])):
+            return "positive" if adjective["positive"] else "negative", 0
         if sign := _SIGN.match(tail):
             return "positive" if "+" in sign[0] else "negative", sign.end()
         if status := self._status.search(tail):
@@ -116,6 +154,14 @@ class Receptors:
         if percent and share is not None:
             name = kind if kind == "ki67" else f"{kind}_percent"
             _add(sheet, marker, name, share, at + percent.end(), "percent")
+        elif field := _FIELD_PERCENT.match(tail):
+            share, end = float(field[1].replace("o", "0")), at + field.end()
+            _add(
+                sheet, marker, kind if kind == "ki67" else f"{kind}_percent", share, end, "percent"
+            )
+            if kind != "ki67":
+                _add(sheet, marker, kind, "positive" if share else "negative", end, "percent")
+            return
         if kind == "ki67":
             return
         stated = self._stated(lead, tail[:90])
@@ -133,9 +179,12 @@ class Receptors:
             status = "negative" if share is not None and share < 1 else "positive"
             _add(sheet, marker, kind, status, at + percent.end(), "percent")
         elif allred := self._allred.search(tail[:50]):
-            status = "positive" if int(allred[1]) > 2 else "negative"
+            status = "positive" if int(allred[1] or allred[2]) > 2 else "negative"
             _add(sheet, marker, kind, status, at + allred.end(), "score")
-        elif pluses := _PLUSES.match(tail):
+        elif h_score := self._h_score.search(tail[:50]):
+            status = "positive" if int(h_score[1]) else "negative"
+            _add(sheet, marker, kind, status, at + h_score.end(), "score")
+        elif pluses := _PLUSES.match(tail) or _INTENSITY.match(tail):
             _add(sheet, marker, kind, "positive", at + pluses.end(), "score")
 
     def _read_her2(self, sheet: Sheet, marker: Hit, lead: str, tail: str, at: int) -> None:
@@ -151,9 +200,11 @@ class Receptors:
             is_ish |= len(between) < 22 and not re.search("[,;.\n]", between)
         if is_ish and stated:
             _add(sheet, marker, "her2_ish", stated[0], at + stated[1], "stated")
+            if ish and self._and_ihc.match(tail, ish.end()):
+                _add(sheet, marker, "her2_ihc", stated[0], at + stated[1], "stated")
             return
         if score:
-            status = _BY_SCORE[score[score.lastindex or 0]]
+            status = _BY_SCORE.get(score[score.lastindex or 0], "negative")
             _add(sheet, marker, "her2_ihc", status, at + score.end(), "score")
         elif pluses:
             status = _BY_SCORE[str(len(pluses[1]))]

@@ -15,7 +15,7 @@ NAME = "oncochart_size"
 
 _LARGEST_PLAUSIBLE_MM = 500
 _NUMBER = r"(?:\d{1,3}(?:[.,]\d{1,2})?+|\.\d{1,2})(?!\d)"
-_UNIT = r"(?:cm|mm|centimet(?:ers?|res?|r[io])|millimet(?:ers?|res?|r[io]))"
+_UNIT = r"(?:cms?|mm|centimet(?:ers?|res?|r[io])|millimet(?:ers?|res?|r[io]))"
 _UNIT_END = r"(?![a-wyz23])"
 _TIMES = r"\.?\s{0,3}(?:x|\*|by|per)\.?\s{0,3}"
 _TO_UNIT = r"[.-]?\s{0,3}"
@@ -29,6 +29,8 @@ _BARE_DIMENSIONS = re.compile(rf"{_DIMENSIONS}(?! ?[%/]|\. ?\d)")
 _PART = re.compile(f"(?P<number>{_NUMBER})|{_UNIT}")
 # OCR breaks "12.5 cm" into "12. 5 cm", of which the end alone would look whole.
 _BROKEN_NUMBER = re.compile(r"\d\. ?\Z|\d ?[x-]\.? ?\Z|\d (?:to )?\Z")
+_DAMAGED = re.compile(r"\.(?<=\b[\dlio]\.) ?\d ?[ce]m\b")
+_MENDS = str.maketrans("lioe", "110c", " ")
 
 
 def millimetres(measurement: str, unit: str = "") -> float:
@@ -70,6 +72,7 @@ class Size:
         self._other_measure = book.cue("size.other_measure")
         self._link = book.cue("size.link", r"[\s.:]*\Z")
         self._not_size = re.compile(r"[ .)]*+" + book.words("size.not_size_after"))
+        self._beside = book.cue("size.beside")
         self._accompanying = book.cue("size.accompanying")
         self._another = re.compile(
             rf" ?(?:\([^()]{{0,30}}\))?(?:[ .,]*+{book.words('size.another')}){{1,4}}[ .:]*+"
@@ -91,6 +94,7 @@ class Size:
             ):
                 sheet.add("size_mm", size, match.span(), "size.mass", ignored="mass")
         self._read_units_in_labels(sheet)
+        self._read_damaged(sheet)
         return doc
 
     def _is_of_mass(self, sheet: Sheet, match: re.Match[str]) -> bool:
@@ -124,7 +128,7 @@ class Size:
     def _described(self, lead: str, tail: str) -> str | None:
         if not self._subject_after.match(tail) and not self._link.search(lead[-30:]):
             return None
-        clause = after_last(self._clause_end, lead)
+        clause = self._beside.sub(",", after_last(self._clause_end, lead))
         if self._other_subject.search(clause) or _BROKEN_NUMBER.search(lead[-8:]):
             return None
         if subject := self._subject_after.match(tail):
@@ -152,6 +156,17 @@ class Size:
         if 0 < (size := millimetres(largest[0])) <= _LARGEST_PLAUSIBLE_MM:
             sheet.add("size_mm", size, largest.span(), rule)
         return foci[-1].end()
+
+    def _read_damaged(self, sheet: Sheet) -> None:
+        """After a label, OCR's "2. 5 cm", "l.5 cm" and "2.5 em" can only be sizes."""
+        for match in _DAMAGED.finditer(sheet.lower):
+            start = match.start() - 1
+            if _MEASUREMENT.fullmatch(sheet.lower, start, match.end()):
+                continue
+            if rule := self._labelled(sheet.before(start, 130)):
+                mended = sheet.lower[start : match.end()].translate(_MENDS)
+                if size := millimetres(mended):
+                    sheet.add("size_mm", size, (start, match.end()), rule)
 
     def _read_units_in_labels(self, sheet: Sheet) -> None:
         """Forms give the unit once, in the label: "Tumour size (mm): 18"."""
