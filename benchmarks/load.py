@@ -98,6 +98,7 @@ def nights(folder: Path, mode: str) -> dict[str, Timing]:
             deliver(snapshot, "snapshot.csv")
             deliver(change, f"changes/{change}")
             timings[f"{step}, as {mode}"] = timed_process(command)
+            print(step, mode, timings[f"{step}, as {mode}"], file=sys.stderr, flush=True)
             expect(url, "SELECT count(*) FROM observation_fact", rows_in(folder / snapshot))
             settle(url)
     return timings
