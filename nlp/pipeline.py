@@ -19,6 +19,7 @@ from nlp.components import (
     options,
     pirads,
     receptors,
+    relatives,
     report,
     sections,
     site,
@@ -30,7 +31,7 @@ from nlp.components import (
 from nlp.report import MAX_CHARACTERS
 
 _COMPONENTS = (
-    *(flow, sections, site),
+    *(flow, sections, relatives, site),
     *(tnm, stage, size, pirads, gleason, grade, context),
     *(histology, receptors, nodes, extent, margins, invasion, terms, options),
     *(answers, derive, report),

@@ -26,7 +26,7 @@ class Finding:
     `prefix` ("y", "r") and `suffixes` ("i+", "sn", "m") qualify a TNM category or a stage.
     `ignored` says why the mention is not about the tumour as it is now, such as "history" or
     "option". A finding that is ignored, negated or uncertain never becomes an answer.
-    `historical` and `relative` mark a term of the patient's past, or of a relative.
+    `historical` marks a term of the patient's past, and `relative` any mention of a relative's.
     """
 
     kind: str

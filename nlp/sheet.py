@@ -33,6 +33,8 @@ class Sheet:
 
     text: str
     sections: list[Section] = field(default_factory=list)
+    relatives_passages: list[tuple[int, int]] = field(default_factory=list)
+    relatives_ends: set[int] = field(default_factory=set)
     findings: list[Finding] = field(default_factory=list)
     answers: dict[str, Answer] = field(default_factory=dict)
     conflicts: dict[str, tuple[Value, ...]] = field(default_factory=dict)
@@ -66,6 +68,15 @@ class Sheet:
             return self.sections[index].name
         return None
 
+    def is_relatives(self, start: int, end: int) -> bool:
+        """Whether the mention at this span is a relative's, and not the patient's."""
+        index = bisect_right(self.relatives_passages, (start, len(self.text)))
+        return (
+            (index > 0 and start < self.relatives_passages[index - 1][1])
+            or end in self.relatives_ends
+            or self.section_at(start) == "family"
+        )
+
     def add(
         self,
         kind: str,
@@ -78,9 +89,11 @@ class Sheet:
         ignored: str | None = None,
         assertion: Assertion = "asserted",
         historical: bool = False,
-        relative: bool = False,
     ) -> None:
         start, end = span
+        relative = self.is_relatives(start, end)
+        if relative and kind != "term":
+            ignored = "relative"
         self.findings.append(
             Finding(
                 kind=kind,

@@ -97,7 +97,7 @@ class Nodes:
             sheet.add("nodes_positive", count.positive, span, rule, ignored=past)
             if count.examined is not None:
                 sheet.add("nodes_examined", count.examined, span, rule, ignored=past)
-            if not past:
+            if not past and not sheet.is_relatives(*span):
                 current.append(count)
         self._answer(sheet, current)
         return doc

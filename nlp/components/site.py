@@ -42,7 +42,9 @@ class Site:
 
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)
-        hits = list(self._cues.find(sheet.flow))
+        hits = [
+            hit for hit in self._cues.find(sheet.flow) if not sheet.is_relatives(hit.start, hit.end)
+        ]
         if not hits:
             return doc
         mentions = Counter(hit.key for hit in hits)

@@ -1,4 +1,4 @@
-"""Find an ontology's terms, and judge whether each is so, is past, or is a relative's."""
+"""Find an ontology's terms, and judge whether each is so, and whether it is past."""
 
 import re
 
@@ -22,9 +22,6 @@ class TermFinder:
         self._historical = book.cue("terms.historical")
         self._historical_after = re.compile(r"[ ,(]*+" + book.words("terms.historical_after"))
         self._present = book.cue("terms.present")
-        self._relative = book.cue("terms.relative")
-        self._relative_after = re.compile(r"[ ,(]*+" + book.words("terms.relative_after"))
-        self._patient = book.cue("terms.patient")
 
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)
@@ -33,8 +30,6 @@ class TermFinder:
         for code, start, end in sheet.terms.find(sheet.joined):
             lead, tail = sheet.around(start, end, 150, 50)
             lead, tail = after_last(self._clause_end, lead), before_first(self._clause_end, tail)
-            section = sheet.section_at(start)
-            relative = self._relative.search(after_last(self._patient, lead))
             past = self._historical.search(after_last(self._present, lead))
             sheet.add(
                 "term",
@@ -43,6 +38,5 @@ class TermFinder:
                 "terms.name",
                 assertion=self._scopes.assertion(sheet.joined, start, end),
                 historical=bool(past or self._historical_after.match(tail)),
-                relative=bool(relative or section == "family" or self._relative_after.match(tail)),
             )
         return doc
