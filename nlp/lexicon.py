@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from nlp.rules import Rules
 
-_PLAIN_START = re.compile(r"[a-z](?![?*+{])")
+_PLAIN_START = re.compile(r"[a-z\d#](?![?*+{])")
+_OPENING_CHOICE = re.compile(r"\(\?:((?:[^()\[\\]|\\[^|])*)\)(\??)(?![?*+{])")
 _ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]])*\]")
 _INNERMOST_GROUP = re.compile(r"\([^()]*\)")
 
@@ -37,7 +39,8 @@ class Lexicon:
         self._which = re.compile(groups or "(?!)")
         by_letter: dict[str, list[str]] = {}
         others = []
-        for entry in (entry for rule in rules for entry in book.entries(rule)):
+        entries = (entry for rule in rules for entry in book.entries(rule))
+        for entry in chain.from_iterable(map(_forms, entries)):
             if _PLAIN_START.match(entry) and not _has_top_level_choice(entry):
                 by_letter.setdefault(entry[0], []).append(entry[1:])
             else:
@@ -58,6 +61,15 @@ class Lexicon:
 
     def occurs(self, text: str) -> bool:
         return self._scan.search(" " + text) is not None
+
+
+def _forms(entry: str) -> list[str]:
+    """An entry that opens with a simple choice, written out so that each form has a first letter."""
+    opening = _OPENING_CHOICE.match(entry)
+    if not opening or _has_top_level_choice(entry):
+        return [entry]
+    heads = opening[1].split("|") + ([""] if opening[2] else [])
+    return [form for head in heads for form in _forms(head + entry[opening.end() :])]
 
 
 def _has_top_level_choice(entry: str) -> bool:
