@@ -30,7 +30,7 @@ class Scopes:
                 "|".join(f"(?P<{k}>{book.words(f'assertion.{v}')})" for k, v in names.items())
             )
 
-        self._clause_end = re.compile(book.form("layout.clause_end"))
+        self._clause_end = book.clause_end()
         self._unfinished = book.cue("assertion.unfinished", r"(?:[.:]\s++|\s*\n\s*+)")
         self._stop_before = book.cue("assertion.stop")
         self._stop_after = re.compile(

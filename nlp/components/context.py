@@ -46,7 +46,7 @@ class Context:
         self._present = book.cue("context.present")
         self._general = book.cue("context.general")
         self._conditional = book.cue("context.conditional")
-        self._clause_end = re.compile("|".join([*book.entries("layout.clause_end"), r"\n"]))
+        self._clause_end = book.clause_end(r"\n")
 
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)

@@ -48,7 +48,7 @@ class Extent:
         self._empty_field = re.compile(
             r" ?: *+(?:\n\s*+)?[a-z ]{8,40}:(?! ?(?:no|yes|present|absent))"
         )
-        self._clause_end = re.compile(book.form("layout.clause_end"))
+        self._clause_end = book.clause_end()
 
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)

@@ -36,7 +36,7 @@ class Margins:
             rf"|(?P<no>{book.words('invasion.absent')}))?"
         )
         self._invasive = book.cue("margins.invasive")
-        self._clause_end = re.compile("|".join([*book.entries("layout.clause_end"), r"\n"]))
+        self._clause_end = book.clause_end(r"\n")
 
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)

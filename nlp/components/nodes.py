@@ -77,7 +77,7 @@ class Nodes:
         self._unsure = re.compile(words("unsure"))
         self._isolated = re.compile(words("isolated_cells"))
         self._category = re.compile(r"n[0-3o][a-c]?(?: ?\(sn\))?[ ,(]*\Z")
-        self._clause_end = re.compile("|".join([*book.entries("layout.clause_end"), r"\n"]))
+        self._clause_end = book.clause_end(r"\n")
         self._heading_end = re.compile(r"[.\n][\s.*-]{1,8}+")
         self._scopes = scopes(book)
 

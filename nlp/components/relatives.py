@@ -1,7 +1,5 @@
 """Mark the passages that are about a relative, so that they answer nothing for the patient."""
 
-import re
-
 from spacy.language import Language
 from spacy.tokens import Doc
 
@@ -24,9 +22,7 @@ class Relatives:
     def __init__(self, nlp: Language, name: str) -> None:
         book = rules_of(nlp)
         self._cues = Lexicon(book, "terms.relative_after", "terms.relative")
-        self._stop = re.compile(
-            "|".join([book.form("layout.clause_end"), r"\n", book.cue("terms.patient").pattern])
-        )
+        self._stop = book.clause_end(r"\n", book.words("terms.patient"))
 
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)

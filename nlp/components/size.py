@@ -77,7 +77,7 @@ class Size:
         self._another = re.compile(
             rf" ?(?:\([^()]{{0,30}}\))?(?:[ .,]*+{book.words('size.another')}){{1,4}}[ .:]*+"
         )
-        self._clause_end = re.compile("|".join([*book.entries("layout.clause_end"), r"\n"]))
+        self._clause_end = book.clause_end(r"\n")
 
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)

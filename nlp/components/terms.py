@@ -18,7 +18,7 @@ class TermFinder:
     def __init__(self, nlp: Language, name: str) -> None:
         book = rules_of(nlp)
         self._scopes = scopes(book)
-        self._clause_end = re.compile(book.form("layout.clause_end"))
+        self._clause_end = book.clause_end()
         self._historical = book.cue("terms.historical")
         self._historical_after = re.compile(r"[ ,(]*+" + book.words("terms.historical_after"))
         self._present = book.cue("terms.present")

@@ -74,6 +74,10 @@ class Rules:
     def cue(self, name: str, then: str = "") -> re.Pattern[str]:
         return re.compile(self.words(name) + then)
 
+    def clause_end(self, *also: str) -> re.Pattern[str]:
+        """What ends a clause, or any of these other patterns."""
+        return re.compile("|".join([*self.entries("layout.clause_end"), *also]))
+
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
