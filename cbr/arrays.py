@@ -31,3 +31,9 @@ def group_items(starts: Integers, groups: NDArray[Any]) -> tuple[Integers, Integ
     sizes = starts[groups + 1] - first
     owners = np.repeat(np.arange(len(groups)), sizes)
     return owners, np.arange(len(owners)) + (first - (np.cumsum(sizes) - sizes))[owners]
+
+
+def distinct(numbers: Integers) -> Integers:
+    """Sorts in place, which for millions of numbers is many times faster than `np.unique`."""
+    numbers.sort()
+    return numbers[np.diff(numbers, prepend=-1) != 0]

@@ -10,7 +10,7 @@ from cbr import frames
 from cbr.arrays import Floats, Integers, frozen
 from cbr.axes import Axis, ContinuousAxis, NominalAxis
 from cbr.errors import CaseBaseError
-from cbr.kernels import CELLS, UNKNOWN_CELL, AttributeIndex, AttributeQuery
+from cbr.layout import CELLS, LANES, UNKNOWN_CELL, Attributes
 
 _FEWEST_INTERVALS = 5
 # A continuous attribute's table grows with the square of the number of classes.
@@ -19,7 +19,7 @@ _MOST_CLASSES = 2000
 
 def fit_attributes(
     columns: Sequence[pl.Series], label: pl.Series | None, count: int, robust: bool, charge: bool
-) -> tuple[list[Axis], AttributeIndex]:
+) -> tuple[list[Axis], Attributes]:
     """Index `count` patients. `robust` fences outliers; `charge` makes unknown values cost."""
     labels, classes = (np.empty(0, np.int64), 0) if label is None else _number_classes(label)
     intervals = max(_FEWEST_INTERVALS, classes) if classes else 0
@@ -30,7 +30,7 @@ def fit_attributes(
         for column in columns
     ]
     positions = np.empty((count, len(axes)))
-    cells = np.empty((len(axes), count), np.uint8)
+    cells = np.zeros((-(-len(axes) // 2), -(-count // LANES) * LANES), np.uint8)
     box_low, box_high = np.zeros((2, len(axes), CELLS, max(classes, 1)))
     gap_cost = np.zeros(len(axes))
     unknown_row = np.zeros(len(axes), np.int64)
@@ -39,18 +39,18 @@ def fit_attributes(
     for attribute, (axis, column) in enumerate(zip(axes, columns, strict=True)):
         positions[:, attribute] = line = axis.positions(column)
         distinct, repeats = np.unique(line[~np.isnan(line)], return_counts=True)
-        firsts = _cell_starts(len(distinct))
-        cells[attribute] = _cells(line, distinct[firsts])
+        firsts = _cell_starts(repeats)
+        cells[attribute // 2, :count] |= _cells(line, distinct[firsts]) << 4 * (attribute % 2)
         low, high = box_low[attribute], box_high[attribute]
         if not classes:
-            low[: len(firsts), 0], high[: len(firsts), 0] = _extremes(distinct, firsts)
+            low[:, 0], high[:, 0] = _extremes(distinct, firsts)
             continue
 
         table = _class_shares(axis.bins(column), axis.size, labels, classes)
         unknown_seen = table[0].any()
         for place in range(classes):
             shares = _interpolate(table[:, place], distinct)
-            low[: len(firsts), place], high[: len(firsts), place] = _extremes(shares, firsts)
+            low[:, place], high[:, place] = _extremes(shares, firsts)
             if charge and len(distinct):
                 mean = np.average(shares, weights=repeats)
                 gap_cost[attribute] += np.average((shares - mean) ** 2, weights=repeats)
@@ -60,10 +60,18 @@ def fit_attributes(
         unknown_row[attribute] = sum(map(len, tables))
         tables.append(table)
 
-    index = AttributeIndex(
-        positions, np.concatenate(tables), unknown_row, gap_cost, cells, box_low, box_high
+    runs = cells.reshape(len(cells), -(-count // LANES), LANES).swapaxes(0, 1)
+    index = Attributes(
+        positions,
+        np.ones(len(axes)),
+        np.concatenate(tables),
+        unknown_row,
+        gap_cost,
+        runs,
+        box_low,
+        box_high,
     )
-    return axes, AttributeIndex._make(frozen(array) for array in index)
+    return axes, Attributes._make(frozen(array) for array in index)
 
 
 def locate(axes: Sequence[Axis], frame: pl.DataFrame) -> Floats:
@@ -72,19 +80,6 @@ def locate(axes: Sequence[Axis], frame: pl.DataFrame) -> Floats:
     for attribute, axis in enumerate(axes):
         positions[:, attribute] = axis.positions(frame[axis.name])
     return positions
-
-
-def attribute_query(index: AttributeIndex, positions: Floats) -> AttributeQuery:
-    """What the kernels need to know of one patient."""
-    unknown = np.isnan(positions)
-    if index.shares.shape[1]:
-        fraction, whole = np.modf(np.where(unknown, -1.0, positions))
-        below = index.unknown_row + 1 + whole.astype(np.int64)
-        profile = index.shares[below]
-        profile += fraction[:, None] * (index.shares[below + 1] - profile)
-    else:
-        profile = positions[:, None]
-    return AttributeQuery(frozen(profile), frozen(index.gap_cost * unknown))
 
 
 def _number_classes(label: pl.Series) -> tuple[Integers, int]:
@@ -113,16 +108,20 @@ def _class_shares(bins: Integers, size: int, labels: Integers, classes: int) -> 
 
 
 def _interpolate(shares: Floats, positions: Floats) -> Floats:
-    # Not np.interp: boxes must be rounded exactly as the kernel rounds.
+    # Not np.interp: a box must hold the very number that the kernel works out.
     whole = positions.astype(np.int64)
     below = shares[whole + 1]
     return below + (positions - whole) * (shares[whole + 2] - below)
 
 
-def _cell_starts(distinct: int) -> Integers:
-    """Share distinct positions evenly among cells. While there are enough, each has its own."""
-    used = min(distinct, UNKNOWN_CELL)
-    return np.arange(used) * distinct // max(used, 1)
+def _cell_starts(repeats: Integers) -> Integers:
+    """The first distinct position of each cell. While there are enough cells, each position has its
+    own. Otherwise they share the patients evenly, after any position that has many."""
+    if len(repeats) <= UNKNOWN_CELL:
+        return np.arange(len(repeats))
+    passed = np.cumsum(np.minimum(repeats, repeats.sum() / UNKNOWN_CELL))
+    marks = passed[-1] * np.arange(UNKNOWN_CELL) / UNKNOWN_CELL
+    return np.unique(np.searchsorted(passed, marks, side="right"))
 
 
 def _cells(positions: Floats, edges: Floats) -> NDArray[np.uint8]:
@@ -131,4 +130,8 @@ def _cells(positions: Floats, edges: Floats) -> NDArray[np.uint8]:
 
 
 def _extremes(values: Floats, firsts: Integers) -> tuple[Floats, Floats]:
-    return np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
+    """Of each cell. Those that are not in use repeat the others."""
+    return (
+        np.resize(np.minimum.reduceat(values, firsts), CELLS),
+        np.resize(np.maximum.reduceat(values, firsts), CELLS),
+    )

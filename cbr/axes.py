@@ -6,6 +6,7 @@ values can be. Unknown is NaN in both.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -37,11 +38,13 @@ class NominalAxis:
         return len(self.levels) + 1
 
     def positions(self, column: pl.Series) -> Floats:
-        values = frames.texts(column)
-        places = values.cast(pl.Enum(self.levels), strict=False).to_physical().cast(pl.Float64)
-        return np.where(
-            values.is_null().to_numpy(), np.nan, places.fill_null(len(self.levels)).to_numpy()
-        )
+        values, which = frames.factorised(column)
+        places = [self._places.get(value, len(self.levels)) for value in values]
+        return np.array(places, np.float64)[which]
+
+    @cached_property
+    def _places(self) -> dict[str | None, float]:
+        return {None: np.nan, **{level: place for place, level in enumerate(self.levels)}}
 
     def bins(self, column: pl.Series) -> Integers:
         """The row of class shares that each value counts towards; -1 if unknown."""

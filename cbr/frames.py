@@ -1,7 +1,7 @@
 """Checks users' Polars and pandas frames, and reads their columns as numbers, text or codes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,8 @@ from cbr.errors import CaseBaseError
 
 # Differences between larger numbers could overflow.
 _LARGEST_NUMBER = 1e150
+# For so few values, calling Polars costs more than their repeats do.
+_FEW = 500
 
 
 def as_polars(frame: Any, role: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
@@ -30,6 +32,20 @@ def as_polars(frame: Any, role: str, columns: Sequence[str] | None = None) -> pl
     if isinstance(frame, pl.DataFrame):
         return pl.DataFrame([frame[name] for name in wanted])
     return pl.DataFrame([_from_pandas(frame.iloc[:, names.index(name)], name) for name in wanted])
+
+
+def fitted_columns(frame: Any, *roles: str | None) -> tuple[pl.DataFrame, list[pl.Series]]:
+    """The frame, and its attributes: the columns that have none of these roles."""
+    table = as_polars(frame, "frame")
+    special = [name for name in roles if name is not None]
+    if not all(isinstance(name, str) for name in special):
+        raise CaseBaseError("label, concepts and negated must each be the name of one column")
+    if len(set(special)) < len(special):
+        raise CaseBaseError("label, concepts and negated must name different columns")
+    require_columns(table.columns, special, "frame")
+    if not table.height:
+        raise CaseBaseError("the frame has no patients")
+    return table, [column for column in table if column.name not in special]
 
 
 def require_columns(present: Sequence[str], wanted: Sequence[str], role: str) -> None:
@@ -59,7 +75,7 @@ def _is_nominal(column: pl.Series) -> bool:
 def _is_blank(column: pl.Series) -> bool:
     """A column with no values has whatever type its library guessed, which means nothing."""
     if column.dtype.is_float():
-        column = column.fill_nan(None)
+        return bool(np.isnan(column.to_numpy()).all())
     return column.null_count() == len(column)
 
 
@@ -83,7 +99,7 @@ def numbers(column: pl.Series) -> NDArray[np.float64]:
         column = parsed if parsed.null_count() == column.null_count() else column
     if not column.dtype.is_numeric():
         raise CaseBaseError(f"column {column.name!r} must hold numbers, as it did when fitted")
-    values = column.cast(pl.Float64).to_numpy()
+    values = (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy()
     if (overflowing := np.abs(values) > _LARGEST_NUMBER).any():
         raise CaseBaseError(
             f"column {column.name!r} is infinite or too large at position "
@@ -94,6 +110,8 @@ def numbers(column: pl.Series) -> NDArray[np.float64]:
 
 def texts(column: pl.Series) -> pl.Series:
     """The column as text, null where unknown."""
+    if column.dtype == pl.String:
+        return column
     if _is_blank(column):
         return pl.Series(column.name, dtype=pl.String).extend_constant(None, len(column))
     if column.dtype.is_float():
@@ -106,19 +124,42 @@ def texts(column: pl.Series) -> pl.Series:
     )
 
 
-def mentions(column: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
-    """A column of code lists, flattened: the row of each mention, and its code."""
-    if _is_blank(column):
-        return np.empty(0, np.int32), pl.Series(dtype=pl.String)
-    if isinstance(column.dtype, pl.Array):
-        column = column.arr.to_list()
-    if not isinstance(column.dtype, pl.List):
-        raise CaseBaseError(
-            f"column {column.name!r} must hold lists of codes, not {column.dtype.base_type()}"
-        )
-    lengths = column.list.len().fill_null(0)
-    rows = np.repeat(np.arange(len(column), dtype=np.int32), lengths.to_numpy())
-    codes = texts(column.explode(empty_as_null=False, keep_nulls=False))
-    # Splitting an empty cell gives [""], which must not become a code that patients share.
-    recorded = (codes != "").fill_null(False)
-    return rows[recorded.to_numpy()], codes.filter(recorded)
+class Mentions(NamedTuple):
+    """Columns of code lists, flattened. The first `asserted` are, and the rest are negated."""
+
+    rows: NDArray[np.int32]
+    places: NDArray[np.int32]
+    codes: list[str]
+    asserted: int
+
+
+def mentions(frame: pl.DataFrame, concepts: str | None, negated: str | None) -> Mentions:
+    known: dict[str, int] = {}
+    rows, places = [np.empty(0, np.int32)] * 2, [np.empty(0, np.int32)] * 2
+    for sign, name in enumerate((concepts, negated)):
+        if name is None or _is_blank(column := frame[name]):
+            continue
+        if isinstance(column.dtype, pl.Array):
+            column = column.arr.to_list()
+        if not isinstance(column.dtype, pl.List):
+            raise CaseBaseError(
+                f"column {name!r} must hold lists of codes, not {column.dtype.base_type()}"
+            )
+        lengths = column.list.len().fill_null(0).to_numpy()
+        codes, which = factorised(column.explode(empty_as_null=False, keep_nulls=False))
+        # Splitting an empty cell gives [""], which must not become a code that patients share.
+        numbers = [known.setdefault(code, len(known)) if code else -1 for code in codes]
+        which = np.array(numbers, np.int32)[which]
+        rows[sign] = np.repeat(np.arange(len(column), dtype=np.int32), lengths)[which >= 0]
+        places[sign] = which[which >= 0]
+    return Mentions(np.concatenate(rows), np.concatenate(places), list(known), len(rows[0]))
+
+
+def factorised(column: pl.Series) -> tuple[list[str | None], NDArray[Any]]:
+    """The distinct values as text, with None for unknown, and each value's place among them."""
+    if len(column) <= _FEW:
+        values = texts(column).to_list()
+        return values, np.arange(len(values))
+    found = column.unique()
+    places = column.replace_strict(found, pl.int_range(len(found), dtype=pl.Int32, eager=True))
+    return texts(found).to_list(), places.to_numpy()

@@ -1,5 +1,6 @@
-"""The concept hierarchy as arrays: codes to nodes, and nodes to their ancestors."""
+"""The concept hierarchy as arrays: codes to nodes, and nodes to their parents."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,67 +8,74 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cbr import frames
-from cbr.arrays import Integers, frozen, group_items, group_starts
+from cbr.arrays import Integers, frozen, group_starts
+from cbr.errors import CaseBaseError
+from cbr.layout import Graph
 
 
-class Hierarchy(NamedTuple):
-    """A node is the place of its code in `codes`. Cycles and several parents are allowed."""
+class Vocabulary(NamedTuple):
+    """A node is the place of its code in `codes`."""
 
     codes: NDArray[np.bytes_]  # sorted UTF-8, so that a memory map is searched with no parsing
-    parent_starts: Integers
-    parents: NDArray[np.int32]
+    current: Integers  # the node that has taken each one's place, which is mostly itself
+    placed: NDArray[np.bool_]  # whether the hierarchy has it, if there is a hierarchy
 
-    @classmethod
-    def from_edges(cls, edges: Any, recorded: pl.Series) -> "Hierarchy":
-        """From a frame of child and parent, or None. Every `recorded` code becomes a node too."""
-        child = parent = pl.Series(dtype=pl.String)
-        if edges is not None:
-            table = frames.as_polars(edges, "hierarchy", ["child", "parent"])
-            table = pl.DataFrame([frames.texts(column) for column in table]).drop_nulls()
-            child, parent = table.filter(pl.col("child") != "", pl.col("parent") != "")
-        codes = pl.concat([recorded.unique(), child, parent]).unique().sort()
-        children, parents = (_places(side, codes) for side in (child, parent))
-        return cls(
-            frozen(_encoded(codes)),
-            frozen(group_starts(children, len(codes))),
-            frozen(parents[np.argsort(children, kind="stable")]),
-        )
-
-    def nodes(self, codes: pl.Series) -> NDArray[np.int32]:
-        """The node of each code. Distinct unknown codes get distinct numbers past the last."""
-        distinct = codes.unique().sort()
-        wanted = _encoded(distinct)
+    def nodes(self, codes: list[str]) -> Integers:
+        """The current node of each distinct code. Unknown ones are numbered past the last."""
+        wanted = _encoded(codes)
         # Searching with wider strings would copy the whole vocabulary to widen it.
         nodes = np.searchsorted(self.codes, wanted.astype(self.codes.dtype))
         known = nodes < len(self.codes)
         known[known] = self.codes[nodes[known]] == wanted[known]
-        nodes[~known] = len(self.codes) + np.arange(np.count_nonzero(~known))
-        return nodes.astype(np.int32)[_places(codes, distinct)]
+        nodes[known] = self.current[nodes[known]]
+        nodes[~known] = len(self.codes) + np.flatnonzero(~known)
+        return nodes
 
-    def ancestors(self, nodes: NDArray[Any]) -> tuple[Integers, Integers, Integers]:
-        """Three aligned arrays: a place in `nodes`, itself or an ancestor, and the fewest links.
-
-        All nodes climb together, one link at a time. A pair that was reached before is dropped,
-        which both keeps the shortest route and ends cycles.
-        """
-        size = max(len(self.codes), 1)
-        seen = frontier = np.arange(len(nodes)) * size + nodes
-        levels = [frontier]
-        while len(frontier):
-            owners, items = group_items(self.parent_starts, frontier % size)
-            reached = np.unique(frontier[owners] // size * size + self.parents[items])
-            places = np.searchsorted(seen, reached)
-            new = seen.take(places, mode="clip") != reached
-            frontier = reached[new]
-            seen = np.insert(seen, places[new], frontier)
-            levels.append(frontier)
-        pairs = np.concatenate(levels)
-        links = np.repeat(np.arange(len(levels)), [len(level) for level in levels])
-        return pairs // size, pairs % size, links
+    def names(self, nodes: NDArray[Any]) -> list[str]:
+        return [code.decode() for code in self.codes[nodes].tolist()]
 
 
-def _encoded(codes: pl.Series) -> NDArray[np.bytes_]:
-    return np.array(codes.cast(pl.Binary).to_list(), np.bytes_)
+def read_hierarchy(
+    edges: Any, replaced: Mapping[str, str], recorded: list[str]
+) -> tuple[Vocabulary, Graph]:
+    """From a frame of child and parent, or None. Cycles and several parents are allowed, and every
+    `recorded` code becomes a node too."""
+    child = parent = pl.Series(dtype=pl.String)
+    if edges is not None:
+        table = frames.as_polars(edges, "hierarchy", ["child", "parent"])
+        child, parent = (frames.texts(column).replace("", None) for column in table)
+    others = pl.Series([*recorded, *replaced, *replaced.values()], dtype=pl.String)
+    codes = pl.concat([others, child, parent]).drop_nulls().unique().sort()
+    placed = np.full(len(codes), edges is None)
+    for side in (child, parent):
+        placed[_places(side.drop_nulls(), codes)] = True
+    whole = child.is_not_null() & parent.is_not_null()
+    children, parents = (_places(side.filter(whole), codes) for side in (child, parent))
+    current = np.arange(len(codes))
+    current[_places(pl.Series(list(replaced), dtype=pl.String), codes)] = _places(
+        pl.Series([_successor(code, replaced) for code in replaced], dtype=pl.String), codes
+    )
+    return (
+        Vocabulary(frozen(_encoded(codes.to_list())), frozen(current), frozen(placed)),
+        Graph(
+            frozen(group_starts(children, len(codes))),
+            frozen(parents[np.argsort(children, kind="stable")]),
+        ),
+    )
+
+
+def _successor(code: str, replaced: Mapping[str, str]) -> str:
+    seen = {code}
+    while replaced.get(code, code) != code:
+        code = replaced[code]
+        if code in seen:
+            raise CaseBaseError(f"the replacements of {code!r} lead back to it")
+        seen.add(code)
+    return code
+
+
+def _encoded(codes: list[str]) -> NDArray[np.bytes_]:
+    return np.array([code.encode() for code in codes], np.bytes_)
 
 
 def _places(codes: pl.Series, distinct: pl.Series) -> NDArray[np.int32]:

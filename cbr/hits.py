@@ -11,6 +11,7 @@ class Hits:
 
     `rows` are positions in the fitted frame. `ivdm` and `semantic` are unscaled, and 0 where the
     case base has no attributes or no concepts. `lam` is the λ that was really used.
+    `unknown_codes` are those of the query that the hierarchy lacks.
     """
 
     rows: Integers
@@ -18,6 +19,7 @@ class Hits:
     ivdm: Floats
     semantic: Floats
     lam: float
+    unknown_codes: list[str]
 
 
 @dataclass(frozen=True, eq=False)

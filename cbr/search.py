@@ -1,153 +1,136 @@
 """Runs the kernels for encoded queries, in one piece or shared out to an executor."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Executor
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from cbr import kernels
-from cbr.arrays import Floats, Integers
-from cbr.attributes import attribute_query
-from cbr.kernels import AttributeIndex, AttributeQuery, ConceptLists, Scan
-from cbr.semantic import ConceptSpace, QueryVector, concept_products
+from cbr.arrays import Floats, Integers, frozen
+from cbr.kernels import search as kernels
+from cbr.layout import LANES, NO_ROW, Best, Index, Queries, Scan
 
-# A block's running sums stay in the processor's first-level cache.
-_BLOCK = 1024
-# A shorter run of patients is scanned in less time than it takes to hand it to a worker.
-_SHORTEST_SPAN = 50_000
-
-_Result = TypeVar("_Result")
-
-
-class Index(NamedTuple):
-    """Everything that a worker needs to answer encoded queries."""
-
-    attributes: AttributeIndex
-    space: ConceptSpace
-    lists: ConceptLists
-
-
-class Query(NamedTuple):
-    number: int
-    positions: Floats
-    vector: QueryVector
+# Fewer pairs of a query and a patient take less time than handing them to a worker does.
+_LEAST_WORK = 300_000
 
 
 class Found(NamedTuple):
     """Aligned arrays with an entry for each hit."""
 
     rows: Integers
+    member: Integers
     distance: Floats
     ivdm: Floats
     semantic: Floats
-    member: Integers
 
 
 def nearest_to_each(
-    index: Index, queries: Sequence[Query], scan: Scan, k: int, executor: Executor | None
-) -> list[Found]:
-    """The k nearest patients of each query."""
-    return [
-        _best(spans, k)
-        for batch in _share_out(_search_each, index, queries, scan, k, executor)
-        for spans in zip(*batch, strict=True)
-    ]
+    index: Index, queries: Queries, scan: Scan, k: int, executor: Executor | None
+) -> Found:
+    """Queries x k. Workers get queries of their own or, where those are few, patients."""
+    count, parts = len(queries.positions), _parts(queries, scan, executor)
+    if not (count and k):
+        return _nothing((count, k))
+    batches = [_slice(queries, *ends) for ends in _split(count, min(parts, count))]
+    spans = _spans(scan, parts // len(batches))
+    tasks = [(index, batch, span, k) for batch in batches for span in spans]
+    pieces = _run(_search_each, tasks, executor)
+    merged = [_merged(pieces[at : at + len(spans)], k) for at in range(0, len(pieces), len(spans))]
+    return Found(*map(np.concatenate, zip(*merged, strict=True)))
 
 
 def nearest_to_any(
-    index: Index, queries: Sequence[Query], scan: Scan, k: int, executor: Executor | None
+    index: Index, queries: Queries, scan: Scan, k: int, executor: Executor | None
 ) -> Found:
     """The k patients whose nearest query is nearest."""
-    batches = _share_out(_search_any, index, queries, scan, k, executor)
-    return _best([found for batch in batches for found in batch], k)
+    if not k:
+        return _nothing((0,))
+    tasks = [(index, queries, span, k) for span in _spans(scan, _parts(queries, scan, executor))]
+    return _merged(_run(_search_any, tasks, executor), k)
 
 
-def distances_to(index: Index, query: Query, rows: Integers) -> tuple[Floats, Floats]:
-    """The unscaled attribute and semantic distances from a query to the given patients."""
-    return _both_distances(index, *_prepare(index, query), rows)
+def compare(
+    index: Index, queries: Queries, member: Integers, rows: Integers, itemised: bool = False
+) -> tuple[Floats, Floats, Floats]:
+    """Pairs' unscaled attribute and semantic distances and, if `itemised`, attributes' terms."""
+    order = np.argsort(member, kind="stable")
+    distances = np.zeros((2, len(rows)))
+    terms = np.empty((len(rows) if itemised else 1, queries.positions.shape[1]))
+    kernels.compare(index, queries, np.stack([member[order], rows[order]]), distances, terms)
+    back = np.argsort(order, kind="stable")
+    return distances[0, back], distances[1, back], terms[back] if itemised else terms
 
 
-def _share_out(
-    search: Callable[[Index, Sequence[Query], Scan, int], _Result],
-    index: Index,
-    queries: Sequence[Query],
-    scan: Scan,
-    k: int,
+def _search_each(index: Index, queries: Queries, scan: Scan, k: int) -> Found:
+    best = _empty(len(queries.positions), k, 0)
+    kernels.nearest(index, queries, scan, best)
+    member = np.repeat(np.arange(len(best.rows)), k)
+    # A span with too few candidates leaves places empty. They sort last, and are never returned.
+    rows = np.where(best.rows == NO_ROW, 0, best.rows).ravel()
+    parts = (member, *compare(index, queries, member, rows)[:2])
+    member, ivdm, semantic = (part.reshape(-1, k) for part in parts)
+    return Found(best.rows, member, best.distances, ivdm, semantic)
+
+
+def _search_any(index: Index, queries: Queries, scan: Scan, k: int) -> Found:
+    best = _empty(1, k, scan.stop - scan.start)
+    kernels.nearest(index, queries, scan, best)
+    reached = np.flatnonzero(best.to_group < np.inf)
+    places = reached[np.argsort(best.to_group[reached], kind="stable")[:k]]
+    rows, member = places + scan.start, best.member[places]
+    return Found(rows, member, best.to_group[places], *compare(index, queries, member, rows)[:2])
+
+
+def _nothing(shape: tuple[int, ...]) -> Found:
+    return Found._make([*np.empty((2, *shape), np.int64), *np.empty((3, *shape))])
+
+
+def _empty(heaps: int, k: int, patients: int) -> Best:
+    return Best(
+        np.full((heaps, k), np.inf),
+        np.full((heaps, k), NO_ROW),
+        np.full(patients, np.inf),
+        np.empty(patients, np.int64),
+    )
+
+
+def _merged(parts: list[Found], k: int) -> Found:
+    """The k best along the last axis, in order of distance and then row."""
+    found = Found(*(np.concatenate(field, axis=-1) for field in zip(*parts, strict=True)))
+    order = np.lexsort((found.rows, found.distance))[..., :k]
+    return Found._make(np.take_along_axis(field, order, axis=-1) for field in found)
+
+
+def _run(
+    search: Callable[[Index, Queries, Scan, int], Found],
+    tasks: list[tuple[Index, Queries, Scan, int]],
     executor: Executor | None,
-) -> list[list[_Result]]:
-    """Results by batch of queries, then by span of patients. Few queries mean more spans."""
-    if executor is None:
-        return [[search(index, queries, scan, k)]]
-    workers = os.cpu_count() or 1
-    batches = min(workers, len(queries))
-    spans = max(1, min(workers // batches, scan.stop // _SHORTEST_SPAN))
-    futures = [
-        [
-            executor.submit(search, index, queries[first:last], scan._replace(start=a, stop=b), k)
-            for a, b in _split(scan.stop, spans)
-        ]
-        for first, last in _split(len(queries), batches)
-    ]
-    return [[future.result() for future in batch] for batch in futures]
+) -> list[Found]:
+    if executor is None or len(tasks) == 1:
+        return [search(*task) for task in tasks]
+    return [future.result() for future in [executor.submit(search, *task) for task in tasks]]
+
+
+def _parts(queries: Queries, scan: Scan, executor: Executor | None) -> int:
+    most = len(queries.positions) * scan.stop // _LEAST_WORK
+    return max(1, min(os.cpu_count() or 1, most)) if executor else 1
 
 
 def _split(count: int, parts: int) -> list[tuple[int, int]]:
     return list(pairwise(count * part // parts for part in range(parts + 1)))
 
 
-def _search_each(index: Index, queries: Sequence[Query], scan: Scan, k: int) -> list[Found]:
-    return [_search(index, query, scan, k, np.inf) for query in queries]
+def _spans(scan: Scan, parts: int) -> list[Scan]:
+    runs = -(-scan.stop // LANES)
+    return [
+        scan._replace(start=first * LANES, stop=min(last * LANES, scan.stop))
+        for first, last in _split(runs, min(parts, runs))
+    ]
 
 
-def _search_any(index: Index, queries: Sequence[Query], scan: Scan, k: int) -> Found:
-    """A group's top k are among its members' top k, and each member must match the best so far."""
-    best = _best([_search(index, queries[0], scan, k, np.inf)], k)
-    for query in queries[1:]:
-        # Just above the k-th distance, since a lower row at the same distance displaces it.
-        ceiling = np.nextafter(best.distance[-1], np.inf) if len(best.rows) == k else np.inf
-        found = _search(index, query, scan, k, ceiling)
-        if len(found.rows):
-            best = _best([best, found], k)
-    return best
-
-
-def _search(index: Index, query: Query, scan: Scan, k: int, ceiling: float) -> Found:
-    """The k nearest patients that are nearer than `ceiling`, in no order."""
-    profile, products = _prepare(index, query)
-    bounds = np.empty((len(query.positions), kernels.CELLS))
-    kernels.bound_cells(index.attributes, profile, bounds)
-    distance, rows, block = np.full(k, ceiling), np.full(k, kernels.NO_ROW), np.zeros(_BLOCK)
-    kernels.scan_nearest(
-        index.attributes, profile, bounds, index.lists, products, scan, block, distance, rows
+def _slice(queries: Queries, first: int, last: int) -> Queries:
+    return Queries(
+        frozen(queries.positions[first:last]), queries.starts[first : last + 1], queries.nodes
     )
-    filled = rows != kernels.NO_ROW
-    rows = rows[filled]
-    ivdm, semantic = _both_distances(index, profile, products, rows)
-    return Found(rows, distance[filled], ivdm, semantic, np.full(len(rows), query.number))
-
-
-def _prepare(index: Index, query: Query) -> tuple[AttributeQuery, Floats]:
-    profile = attribute_query(index.attributes, query.positions)
-    return profile, concept_products(index.space, query.vector)
-
-
-def _both_distances(
-    index: Index, profile: AttributeQuery, products: Floats, rows: Integers
-) -> tuple[Floats, Floats]:
-    ivdm, semantic = np.zeros((2, len(rows)))
-    kernels.attribute_distances(index.attributes, profile, rows, ivdm)
-    if len(products):
-        kernels.semantic_distances(index.lists, products, rows, semantic)
-    return ivdm, semantic
-
-
-def _best(parts: Sequence[Found], k: int) -> Found:
-    """The k best distinct patients, in order of distance and then row."""
-    found = Found(*map(np.concatenate, zip(*parts, strict=True)))
-    order = np.lexsort((found.member, found.rows, found.distance))
-    _, firsts = np.unique(found.rows[order], return_index=True)
-    chosen = order[np.sort(firsts)[:k]]
-    return Found._make(field[chosen] for field in found)

@@ -1,145 +1,80 @@
-"""Fits the semantic half of the distance: a weighted cosine over concepts and their ancestors.
+"""Fits the semantic half of the distance: who has which concept, and how rare each node is."""
 
-A signed node is twice its node, plus one if negated, so the two polarities never meet. Patients'
-vectors are not stored. The cosine is linear in a patient's concepts, so a query is multiplied once
-by every concept, and each patient is then a sum of look-ups.
-"""
-
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
-from cbr import frames
-from cbr.arrays import Floats, Integers, frozen, group_items
-from cbr.hierarchy import Hierarchy
-from cbr.kernels import ConceptLists
+from cbr.arrays import Integers, distinct, frozen, group_starts
+from cbr.frames import Mentions
+from cbr.hierarchy import Vocabulary
+from cbr.kernels.fitting import closure, tally
+from cbr.layout import DECAY, RARITY_POWER, Graph, Lists, Space
 
-_DECAY = 0.5
-# Patients whose vectors are in memory at once during fitting.
-_BATCH = 20_000
-
-
-class ConceptSpace(NamedTuple):
-    """The vectors of the signed concepts that fitted patients have, stored by signed node."""
-
-    concepts: Integers  # the signed node of each such concept
-    rarity: Floats  # each signed node's weight, and last that of a code outside the hierarchy
-    starts: Integers  # where each signed node's entries begin in the next two
-    descendants: NDArray[np.int32]  # a place in `concepts`
-    weights: Floats  # that concept's component on the node
+# A concept that this share of the patients have says nothing of who is alike. Were it kept, two
+# patients with nothing else recorded would be a perfect match. Among a few patients, it is chance.
+_COMMON = 0.95
+_FEWEST_FOR_COMMON = 20
 
 
-class QueryVector(NamedTuple):
-    """The components of a patient's unit vector, on the signed nodes of the hierarchy."""
+class Common(NamedTuple):
+    """The signed nodes that are set aside, and how many patients have each."""
 
     nodes: Integers
-    components: Floats
+    patients: Integers
 
 
-Mentions = tuple[NDArray[np.int32], pl.Series]
-
-
-def read_mentions(frame: pl.DataFrame, concepts: str | None, negated: str | None) -> list[Mentions]:
-    """The asserted and the negated mentions of a frame."""
-    return [
-        frames.mentions(pl.Series() if name is None else frame[name])
-        for name in (concepts, negated)
-    ]
+def signed_pairs(vocabulary: Vocabulary, mentions: Mentions) -> tuple[Integers, Integers]:
+    """Each distinct pair of a row and a signed node, in order."""
+    nodes = vocabulary.nodes(mentions.codes)
+    stride = 2 * (len(vocabulary.codes) + len(nodes)) + 1
+    keys = mentions.rows.astype(np.int64)
+    keys *= stride
+    keys += (2 * nodes)[mentions.places]
+    keys[mentions.asserted :] += 1
+    return np.divmod(distinct(keys), stride)
 
 
 def fit_semantic(
-    mentions: list[Mentions], edges: Any, count: int
-) -> tuple[Hierarchy, ConceptSpace, ConceptLists]:
+    vocabulary: Vocabulary, graph: Graph, mentions: Mentions, count: int
+) -> tuple[Space, Lists, Common]:
     """Index the concepts of `count` patients."""
-    from scipy import sparse
-
-    hierarchy = Hierarchy.from_edges(edges, pl.concat([codes.unique() for _, codes in mentions]))
-    size = 2 * len(hierarchy.codes)
-    rows, signed = _signed_nodes(hierarchy, mentions)
-    used = np.bincount(signed, minlength=size) > 0
-    concepts = np.flatnonzero(used)
-    places = (np.cumsum(used, dtype=np.int32) - 1)[signed]
-    # Booleans add up to True, so a code that a patient has twice counts once.
-    patients = sparse.csr_array(
-        (np.ones(len(rows), np.bool_), (rows, places)), shape=(count, len(concepts))
-    )
-
-    owners, nodes, decay = _closure(hierarchy, concepts)
-    vectors = sparse.csr_array((decay, (owners, nodes)), shape=(len(concepts), size))
-    frequency = np.zeros(size + 1, np.int64)
-    for batch in _patient_vectors(patients, vectors):
-        frequency += np.bincount(batch.indices, minlength=size + 1)
+    size = 2 * len(vocabulary.codes) + 1
+    rows, signed = signed_pairs(vocabulary, mentions)
+    holders = np.bincount(signed, minlength=size)
+    is_common = holders >= max(_COMMON * count, _FEWEST_FOR_COMMON)
+    concepts = np.flatnonzero(holders)
+    places = (np.cumsum(holders > 0, dtype=np.int32) - 1)[signed]
+    starts, (nodes, links) = closure(graph, concepts)
+    frequency, _ = tally((group_starts(rows, count), places), (starts, nodes, links * 0.0), size)
     # Smoothed so that it is finite for a node that nobody has, and above 0 for one that all have.
     rarity = np.log((count + 1) / (frequency + 0.5))
-    vectors.data *= rarity[vectors.indices]
-    norms = np.sqrt(
-        np.concatenate(
-            [batch.power(2).sum(axis=1) for batch in _patient_vectors(patients, vectors)]
-        )
+
+    if is_common.any():
+        kept = ~is_common[signed]
+        rows, places = rows[kept], places[kept]
+    components = DECAY ** links.astype(np.float64) * rarity[nodes] ** RARITY_POWER
+    lists = group_starts(rows, count), places
+    norms = np.sqrt(tally(lists, (starts, nodes, components), size)[1])
+    inverse_norms = np.divide(1.0, norms, out=np.zeros(count), where=norms > 0)
+    by_concept = places.astype(np.int64) << 32
+    by_concept |= rows
+    by_concept.sort()
+
+    by_node = np.argsort(nodes, kind="stable")
+    space = Space(
+        concepts,
+        rarity,
+        group_starts(nodes, size),
+        np.repeat(np.arange(len(concepts), dtype=np.int32), np.diff(starts))[by_node],
+        links[by_node].astype(np.int32),
+        components[by_node],
     )
-
-    by_node = vectors.tocsc()
-    space = ConceptSpace(
-        frozen(concepts),
-        frozen(rarity),
-        frozen(by_node.indptr, np.int64),
-        frozen(by_node.indices, np.int32),
-        frozen(by_node.data),
+    both_ways = Lists(
+        *lists,
+        group_starts(places, len(concepts)),
+        by_concept.astype(np.int32),
+        inverse_norms,
+        np.array([inverse_norms, inverse_norms * np.diff(lists[0])], np.float32),
     )
-    lists = ConceptLists(
-        frozen(patients.indptr, np.uint64),
-        frozen(patients.indices, np.uint16 if len(concepts) <= 2**16 else np.uint32),
-        frozen(np.divide(1.0, norms, out=np.zeros(count), where=norms > 0)),
-    )
-    return hierarchy, space, lists
-
-
-def query_vectors(
-    hierarchy: Hierarchy, space: ConceptSpace, mentions: list[Mentions], count: int
-) -> list[QueryVector]:
-    """The unit vectors of `count` new patients."""
-    size = 2 * len(hierarchy.codes)
-    rows, signed = _signed_nodes(hierarchy, mentions)
-    stride = max(size, int(signed.max(initial=0)) + 1)
-    patients, concepts = np.divmod(np.unique(rows.astype(np.int64) * stride + signed), stride)
-    known = concepts < size
-
-    owners, nodes, decay = _closure(hierarchy, concepts[known])
-    pairs, places = np.unique(patients[known][owners] * stride + nodes, return_inverse=True)
-    holders, nodes = np.divmod(pairs, stride)
-    components = np.bincount(places, decay, len(pairs)) * space.rarity[nodes]
-    # A code that neither the hierarchy nor any patient has matches nobody, yet it is a difference.
-    strangers = np.bincount(patients[~known], minlength=count) * space.rarity[-1] ** 2
-    components /= np.sqrt(np.bincount(holders, components**2, count) + strangers)[holders]
-
-    starts = np.searchsorted(holders, np.arange(count + 1))
-    parts = map(slice, starts[:-1], starts[1:])
-    return [QueryVector(nodes[part], components[part]) for part in parts]
-
-
-def concept_products(space: ConceptSpace, query: QueryVector) -> Floats:
-    """The dot product of a query with each concept that fitted patients have."""
-    owners, items = group_items(space.starts, query.nodes)
-    terms = query.components[owners] * space.weights[items]
-    return frozen(np.bincount(space.descendants[items], terms, len(space.concepts)), np.float64)
-
-
-def _signed_nodes(
-    hierarchy: Hierarchy, mentions: list[Mentions]
-) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    signed = [2 * hierarchy.nodes(codes) + sign for sign, (_, codes) in enumerate(mentions)]
-    return np.concatenate([rows for rows, _ in mentions]), np.concatenate(signed)
-
-
-def _closure(hierarchy: Hierarchy, concepts: Integers) -> tuple[Integers, Integers, Floats]:
-    """Signed concepts' vectors before rarity: a place in `concepts`, a signed node, its weight."""
-    owners, ancestors, links = hierarchy.ancestors(concepts // 2)
-    return owners, 2 * ancestors + concepts[owners] % 2, _DECAY ** links.astype(np.float64)
-
-
-def _patient_vectors(patients: Any, vectors: Any) -> Iterator[Any]:
-    for start in range(0, patients.shape[0], _BATCH):
-        yield patients[start : start + _BATCH] @ vectors
+    common = Common(np.flatnonzero(is_common), holders[is_common])
+    return Space._make(map(frozen, space)), Lists._make(map(frozen, both_ways)), common

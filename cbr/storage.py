@@ -1,4 +1,4 @@
-"""A folder of .npy arrays with one JSON file that describes them. Nothing is pickled."""
+"""A folder of .npy arrays with one JSON file that describes them, all private. No pickles."""
 
 import json
 import os
@@ -18,8 +18,13 @@ _FORMAT = 1
 _MANIFEST = "casebase.json"
 
 
-def write(folder: Path, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
-    """Write files that only their owner can read. The manifest goes first and returns last."""
+def write(folder: Path, settings: Mapping[str, Any], parts: Mapping[str, Any]) -> None:
+    """Each of `parts` is a named tuple of arrays. The manifest goes first and returns last."""
+    arrays = {
+        f"{name}.{field}": array
+        for name, part in parts.items()
+        for field, array in part._asdict().items()
+    }
     layouts = {name: _layout(array) for name, array in arrays.items()}
     manifest = {"format": _FORMAT, "settings": settings, "arrays": layouts}
     try:
@@ -34,8 +39,8 @@ def write(folder: Path, settings: Mapping[str, Any], arrays: Mapping[str, NDArra
         raise CaseBaseError(f"cannot save a case base in {folder}: {error.strerror}") from error
 
 
-def read(folder: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    """The settings, and the arrays as memory maps."""
+def read(folder: Path, kinds: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings, and a named tuple of memory maps for each of `kinds`."""
     path = folder / _MANIFEST
     if not folder.is_dir():
         raise CaseBaseError(f"there is no case base in {folder}: no such folder")
@@ -56,7 +61,11 @@ def read(folder: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         # The kernels check no bounds, so an array of another size must not reach them.
         if _layout(arrays[name]) != layout:
             raise CaseBaseError(f"{path} belongs to another case base; fit this one again")
-    return settings, arrays
+    with reading(folder):
+        return settings, {
+            name: kind._make(arrays[f"{name}.{field}"] for field in kind._fields)
+            for name, kind in kinds.items()
+        }
 
 
 @contextmanager

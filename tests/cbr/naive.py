@@ -93,6 +93,7 @@ class CaseBase:
     """Patients are dictionaries: the rows of a Polars frame."""
 
     def __init__(self, frame, label=None, concepts=None, negated=None, hierarchy=None, **options):
+        self.measure, self.weights = options.pop("semantic", "cosine"), options.pop("weights", {})
         self.patients = frame.to_dicts()
         labels = [patient.get(label) for patient in self.patients]
         self.attributes = {
@@ -109,14 +110,25 @@ class CaseBase:
         for polarity in self.polarities:
             for code in set(patient[polarity] or []) - {None}:
                 for node, links in ancestors(code, self.edges).items():
-                    weights[polarity, node] += 0.5**links
+                    weights[polarity, node] += 0.4**links
         return weights
 
+    def rarity(self, node):
+        return math.log((len(self.patients) + 1) / (self.frequency[node] + 0.5))
+
     def vector(self, patient):
-        return {
-            node: weight * math.log((len(self.patients) + 1) / (self.frequency[node] + 0.5))
-            for node, weight in self.reach(patient).items()
-        }
+        return {node: w * self.rarity(node) ** 0.75 for node, w in self.reach(patient).items()}
+
+    def concepts(self, patient):
+        return {(sign, code) for sign in self.polarities for code in patient[sign] or [] if code}
+
+    def match(self, one, other):
+        up, down = ancestors(one[1], self.edges), ancestors(other[1], self.edges)
+        common = up.keys() & down.keys() if one[0] == other[0] else ()
+        if self.measure == "path":
+            return max((1 / (1 + up[node] + down[node]) for node in common), default=0)
+        best = max((self.rarity((one[0], node)) for node in common), default=0)
+        return 2 * best / (self.rarity(one) + self.rarity(other))
 
     def semantic(self, one, other):
         if not self.frequency:
@@ -124,11 +136,20 @@ class CaseBase:
         x, y = self.vector(one), self.vector(other)
         if not x or not y:
             return 1
+        if self.measure != "cosine":
+            x, y = self.concepts(one), self.concepts(other)
+            return 1 - statistics.fmean(
+                statistics.fmean(max(self.match(a, b) for b in theirs) for a in ours)
+                for ours, theirs in [(x, y), (y, x)]
+            )
         product = sum(x[node] * y[node] for node in x if node in y)
         return 1 - product / (math.hypot(*x.values()) * math.hypot(*y.values()))
 
     def ivdm(self, one, other):
-        terms = (rule.term(one[name], other[name]) for name, rule in self.attributes.items())
+        terms = (
+            self.weights.get(name, 1) * rule.term(one[name], other[name])
+            for name, rule in self.attributes.items()
+        )
         return math.sqrt(sum(terms))
 
     def scale(self, distance):

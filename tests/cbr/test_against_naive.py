@@ -24,6 +24,8 @@ def problems(draw):
     options = {
         "ranges": draw(st.sampled_from(["robust", "paper"])),
         "unknown": draw(st.sampled_from(["charged", "paper"])),
+        "semantic": draw(st.sampled_from(["cosine", "path", "lin"])),
+        "weights": {name: draw(st.sampled_from([1, 1, 0.01, 7])) for name in schema},
     }
     for role in ("concepts", "negated"):
         if not schema or draw(st.booleans()):

@@ -90,7 +90,7 @@ def test_a_group_ranks_by_the_nearest_member(cases, patients, lam):
 @pytest.mark.parametrize("queries", [1, 2, 9])
 @pytest.mark.parametrize("method", [CaseBase.nearest, CaseBase.nearest_to_group])
 def test_threads_give_the_same_hits(cases, patients, method, queries, monkeypatch):
-    monkeypatch.setattr(search, "_SHORTEST_SPAN", 100)
+    monkeypatch.setattr(search, "_LEAST_WORK", 100)
     monkeypatch.setattr(search.os, "cpu_count", lambda: 4)
     with ThreadPoolExecutor(2) as executor:
         shared_out = method(cases, patients[:queries], 700, executor=executor)

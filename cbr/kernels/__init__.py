@@ -1,0 +1,12 @@
+"""The compiled loops. `search.nearest`, `search.compare` and those of `fitting` are called from
+Python, and the rest from them.
+
+numba's cache watches only the file of the function that it holds. After changing one that is
+called from another file, delete `__pycache__`.
+"""
+
+from numba import njit
+
+# No fast-math: a distance must be the same number on every processor, or ties would move.
+entry = njit(cache=True, nogil=True, error_model="numpy")
+kernel = njit(nogil=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
