@@ -50,6 +50,7 @@ class Scopes:
         self._any_cue = Lexicon(book, "assertion.uncertain_before", "assertion.negated_before")
         self._list_joint = book.cue("assertion.list_joint")
         self._affirmed = book.cue("assertion.affirmed_after")
+        self._new_statement = book.cue("assertion.new_statement")
 
     def assertion(self, text: str, start: int, end: int) -> Assertion:
         lead = plain(text[max(0, start - _WIDTH_BEFORE) : start]).lower()
@@ -57,15 +58,15 @@ class Scopes:
         later = self._from_tail(tail)
         if later == "uncertain":
             return later
-        earlier = self._from_lead(lead, plain(text[start]), tail)
+        earlier = self._from_lead(lead, plain(text[start : min(end, start + _WIDTH_AFTER)]), tail)
         return earlier if later == "asserted" else later
 
-    def _from_lead(self, lead: str, first: str, tail: str) -> Assertion:
+    def _from_lead(self, lead: str, span: str, tail: str) -> Assertion:
         if "?" not in lead and not self._any_cue.occurs(lead):
             return "asserted"
         lead = self._unfinished.sub(lambda match: match[0].rstrip(".: \n") + " ", lead)
         lead = after_last(self._clause_end, lead)
-        if first.isupper() and lead.rstrip(" ").endswith("\n"):
+        if span[0].isupper() and lead.rstrip(" ").endswith("\n"):
             return "asserted"
         lead = after_last(self._stop_before, _CLOSED_BRACKETS.sub(" ", lead))
         verdict: Assertion = "asserted"
@@ -75,6 +76,10 @@ class Scopes:
                 continue
             if "," in gap and self._affirmed.match(tail.lstrip()):
                 continue  # "no necrosis, invasion present"
+            # The word that opens another statement may be the span itself, or come after it.
+            statement = self._new_statement.search(lead + span.lower() + tail, cue.end())
+            if statement and statement.start() <= len(lead):
+                continue
             if cue["negated"]:
                 verdict = "negated"
             elif cue["uncertain"] and verdict != "negated":  # "no suspicious mass"
