@@ -33,7 +33,9 @@ class Staging:
                 self._know(name, float(answer.value), answer)
         if answer := sheet.answers.get("gleason"):
             self._know("gleason", sum(map(int, str(answer.value).split("+"))), answer)
-        if "size" not in self._numbers:
+        if sheet.is_bilateral:
+            self._span_both_sizes()
+        elif "size" not in self._numbers:
             self._fall_back_on_size()
         involved = [f for f in sheet.found("nodes") if f.value == "positive" and not f.ignored]
         if "nodes" not in self._numbers and involved:
@@ -41,6 +43,13 @@ class Staging:
 
     def _know(self, name: str, number: float, evidence: Answer | Finding) -> None:
         self._numbers[name], self._evidence[name] = (number, number), evidence
+
+    def _span_both_sizes(self) -> None:
+        """Tumours of both breasts give only the category that they share."""
+        rivals = self._sheet.conflicts.get("size_mm", ())
+        if sizes := [size for size in self._sheet.found("size_mm") if size.value in rivals]:
+            values = [float(size.value) for size in sizes]
+            self._numbers["size"], self._evidence["size"] = (min(values), max(values)), sizes[0]
 
     def _fall_back_on_size(self) -> None:
         sizes, rivals = self._sheet.found("size_mm"), self._sheet.conflicts.get("size_mm")

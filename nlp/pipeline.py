@@ -6,6 +6,7 @@ from spacy.language import Language
 from nlp import rules, tokenizer  # noqa: F401 (importing registers the tokenizer)
 from nlp.components import (
     answers,
+    bilateral,
     context,
     derive,
     extent,
@@ -17,6 +18,7 @@ from nlp.components import (
     margins,
     nodes,
     options,
+    organs,
     pirads,
     receptors,
     relatives,
@@ -34,7 +36,7 @@ _COMPONENTS = (
     *(flow, sections, relatives, site),
     *(tnm, stage, size, pirads, gleason, grade, context),
     *(histology, receptors, nodes, extent, margins, invasion, terms, options),
-    *(answers, derive, report),
+    *(organs, bilateral, answers, derive, report),
 )
 
 

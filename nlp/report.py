@@ -43,6 +43,11 @@ class Finding:
     historical: bool = False
     relative: bool = False
 
+    @property
+    def counts(self) -> bool:
+        """Whether it may become an answer."""
+        return self.assertion == "asserted" and self.ignored is None
+
     def __reduce__(self) -> tuple[type["Finding"], tuple[object, ...]]:
         # Workers send findings back by the thousand, and a dataclass's own pickling is slow.
         return Finding, _FINDING_VALUES(self)

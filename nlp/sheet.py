@@ -14,6 +14,7 @@ from spacy.tokens import Doc
 from nlp import rules
 from nlp.case import Case
 from nlp.characters import plain
+from nlp.lexicon import Hit
 from nlp.report import Answer, Assertion, Finding, Value
 from nlp.terms import Terms
 
@@ -35,6 +36,8 @@ class Sheet:
     sections: list[Section] = field(default_factory=list)
     relatives_passages: list[tuple[int, int]] = field(default_factory=list)
     relatives_ends: set[int] = field(default_factory=set)
+    organs: list[Hit] = field(default_factory=list)
+    is_bilateral: bool = False
     findings: list[Finding] = field(default_factory=list)
     answers: dict[str, Answer] = field(default_factory=dict)
     conflicts: dict[str, tuple[Value, ...]] = field(default_factory=dict)

@@ -11,6 +11,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from nlp.lexicon import Hit, Lexicon
+from nlp.negation import scopes
 from nlp.report import Answer
 from nlp.sheet import Sheet, rules_of, sheet_of
 
@@ -33,6 +34,10 @@ class Site:
             for family in book.keys("site_family")
             for code in book.entries(f"site_family.{family}")
         }
+        self._scopes = scopes(book)
+        self._tumour = book.cue("tumours.tumour")
+        self._incidental = book.cue("tumours.incidental")
+        self._incidental_sites = set(book.entries("tumours.incidental_sites"))
         self._paired = book.entries("side.paired")
         side = f"(?:(?P<left>{book.words('side.left')})|(?P<right>{book.words('side.right')}))"
         filler = rf"(?:[ ,:(-]|{book.words('side.filler')})*+"
@@ -45,6 +50,7 @@ class Site:
         hits = [
             hit for hit in self._cues.find(sheet.flow) if not sheet.is_relatives(hit.start, hit.end)
         ]
+        sheet.organs = hits
         if not hits:
             return doc
         mentions = Counter(hit.key for hit in hits)
@@ -55,6 +61,9 @@ class Site:
             families[self._family.get(hit.key, hit.key)] += weight
             if hit.key not in best or _WEIGHTS[hit.table] > _WEIGHTS[best[hit.key].table]:
                 best[hit.key] = hit
+        if len(families) > 1:
+            for code in self._chance_findings(sheet, hits):
+                del families[code]
         most = max(families.values())
         leaders = [
             max((c for c in mentions if self._family.get(c, c) == family), key=mentions.__getitem__)
@@ -72,6 +81,21 @@ class Site:
         if code in self._paired:
             self._sides(sheet, [hit for hit in hits if hit.key == code])
         return doc
+
+    def _chance_findings(self, sheet: Sheet, hits: list[Hit]) -> set[str]:
+        """The organs that came out with another, if that other has a tumour of its own."""
+        codes = self._incidental_sites.intersection(hit.key for hit in hits)
+        if not codes:
+            return codes
+        cues = [hit for hit in hits if hit.table == "site" and hit.key not in codes]
+        operated = {hit.key for hit in cues if self._incidental.match(sheet.flow, hit.start)}
+        has_tumour = any(
+            hit.key in operated
+            and self._tumour.search(sheet.flow, hit.start, hit.end)
+            and self._scopes.assertion(sheet.joined, hit.start, hit.end) == "asserted"
+            for hit in cues
+        )
+        return codes if has_tumour else set()
 
     def _sides(self, sheet: Sheet, organs: list[Hit]) -> None:
         seen = set()
