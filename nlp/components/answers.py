@@ -22,6 +22,7 @@ _RULE_RANKS = {
     "grade.stated": 2,
     "grade.code": 2,
     "grade.differentiation": 3,
+    "gleason.overall": -1,
     "gleason.sum": 1,
     "gleason.core": 1,
     "gleason.aside": 2,
@@ -31,8 +32,8 @@ _RULE_RANKS = {
     "receptors.hormone": 2,
     "side.described": 1,
     "histology.general": 1,
-    "histology.not_invasive": 2,
-    "histology.vague": 3,
+    "histology.vague": 2,
+    "histology.not_invasive": 3,
 }
 # One involved margin, or one invaded vessel, decides for the whole case.
 _SEVERITY = ("absent", "negative", "close", "present", "positive")

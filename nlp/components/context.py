@@ -42,6 +42,7 @@ class Context:
         self._history_after = touching_after("context.history_after")
         self._general_after = touching_after("context.general_after")
         self._conditional_after = touching_after("context.conditional_after")
+        self._revised = touching_before("revised")
         self._history = book.cue("context.history")
         self._present = book.cue("context.present")
         self._general = book.cue("context.general")
@@ -62,9 +63,11 @@ class Context:
         tail = sheet.after(chain[-1].end, 60)
         assertion = self._assertion(chain[-1], lead[-60:], tail)
         reason = self._reason(lead, tail)
+        is_revised = chain[0].kind != "pirads" and self._revised.search(lead[-50:])
         return [
             replace(
                 finding,
+                section="amendment" if is_revised else finding.section,
                 assertion=assertion,
                 ignored=self._strongest_reason(finding, reason),
             )

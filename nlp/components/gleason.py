@@ -18,6 +18,7 @@ _LOOSE_PAIR = re.compile(r"(?<![\w.])(?=([2-5s])(?:\W{1,4}|\W?(?:t|and|4-)\W?)([
 _SUM = re.compile(r"(?<![\d./])(10|[6-9])(?![\d%]|[.,]\d)")
 _OF_SUM = {"6": "3+3", "7a": "3+4", "7b": "4+3", "10": "5+5"}
 _GROUPS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
+_PATTERNS = {**_GROUPS, "s": 5}
 
 
 def _checked_pair(text: str) -> tuple[str, int] | None:
@@ -40,7 +41,7 @@ class Gleason:
         self._cues = Lexicon(book, "gleason.primary", "gleason.group")
         filler = rf"(?:[\s:.,='()_-]|{book.words('gleason.filler')}){{0,24}}+"
         # OCR reads the "/5" of "3/5" as "15".
-        pattern = r"([1-5])(?:[/1r]5)?(?![\d%]| ?\+)"
+        pattern = r"([1-5]|s(?=/5))(?:[/1r]5)?(?![\d%]| ?\+)"
         self._patterns = re.compile(
             rf"{filler}{pattern}[^+]{{0,45}}?{book.words('gleason.secondary')}{filler}{pattern}"
         )
@@ -49,12 +50,19 @@ class Gleason:
         label = rf"(?:'s|{filler}{book.words('gleason.total')}){{0,4}}+{filler}"
         gloss = rf"(?: ?\((?:\d\d? ?%|{book.words('gleason.role')})\))?"
         self._glossed = re.compile(
-            rf"{label}([3-5]|iii|iv|v){gloss} ?\+ ?([3-5]|iii|iv|v)(?![\w%])"
+            rf"{label}(?:(?:10|[6-9]){filler})?([3-5]|iii|iv|v){gloss}"
+            rf"(?: ?\+|(?<=\)) and){filler}([3-5s]|iii|iv|v)(?![\w%])"
         )
         self._total = re.compile(rf"{label}(10|7[ab]|6)(?![\w%]|[.,]\d| ?[%+-]| ?\(\d| or )")
         self._primary_and_total = re.compile(
             rf"{filler}{pattern}[^+]{{0,60}}?{book.words('gleason.total')}{label}(10|[6-9])(?!\d)"
         )
+        self._seven = re.compile(
+            rf"{label}7(?:/10)?[ ,(a-z]{{1,8}}?(?:{book.words('gleason.group')}{filler}(?P<group>[23])"
+            rf"|{book.words('gleason.primary')}{filler}(?P<primary>[34]))(?![\w%])"
+        )
+        self._lesser = book.cue("gleason.lesser", r"[^.;]{0,70}\Z")
+        self._overall = book.cue("gleason.overall", rf"{label}(?:(?:10|[6-9]){filler})?\Z")
         self._operation = re.compile("ectomy")
         self._aside = book.cue("gleason.aside", r"[^.;]{0,100}\Z")
         self._resection = Lexicon(book, "procedure.resection")
@@ -68,12 +76,20 @@ class Gleason:
             rule = "gleason.sum" if self._resection.occurs(sheet.flow) else "gleason.core"
             for pair in pairs:
                 self._read_pair(sheet, pair, is_prostate, rule)
+        # The other forms take two more scans, which a report of other organs alone is spared.
+        if not is_prostate and sheet.organs and all(hit.key != "C61" for hit in sheet.organs):
+            return doc
         for cue in self._cues.find(sheet.flow):
             lead, tail = sheet.around(cue.start, cue.end, 80, 140)
             if cue.key == "primary" and (match := self._patterns.match(tail)):
                 if is_prostate or self._name.search(lead + sheet.flow[cue.start : cue.end]):
                     span = (cue.start, cue.end + match.end())
-                    sheet.add("gleason", f"{match[1]}+{match[2]}", span, "gleason.patterns")
+                    sheet.add(
+                        "gleason",
+                        "+".join(match.groups()).replace("s", "5"),
+                        span,
+                        "gleason.patterns",
+                    )
             elif cue.key == "group" and (match := self._group.match(tail)):
                 group = _GROUPS.get(match[1]) or int(match[1])
                 # ISUP also grades kidney tumours.
@@ -97,28 +113,37 @@ class Gleason:
                 continue
             rule = "gleason.aside" if self._is_aside(lead, "") else "gleason.sum"
             if match := self._glossed.match(tail):
-                value = "+".join(str(_GROUPS.get(part, part)) for part in match.groups())
+                value = "+".join(str(_PATTERNS.get(part, part)) for part in match.groups())
                 sheet.add("gleason", value, (name.start, name.end + match.end()), rule)
             elif checked := _checked_pair(tail):
                 sheet.add("gleason", checked[0], (name.start, name.end + checked[1]), rule)
             elif rule == "gleason.sum" and is_prostate and (match := self._total.match(tail)):
                 span = (name.start, name.end + match.end())
                 sheet.add("gleason", _OF_SUM[match[1]], span, "gleason.total")
+            elif rule == "gleason.sum" and is_prostate and (match := self._seven.match(tail)):
+                value = "3+4" if match["group"] == "2" or match["primary"] == "3" else "4+3"
+                sheet.add("gleason", value, (name.start, name.end + match.end()), "gleason.total")
         for cue in self._cues.find(sheet.flow) if is_prostate else ():
             match = self._primary_and_total.match(sheet.flow[cue.end : cue.end + 140])
-            if cue.key == "primary" and match and 3 <= (rest := int(match[2]) - int(match[1])) <= 5:
-                span = (cue.start, cue.end + match.end())
-                sheet.add("gleason", f"{match[1]}+{rest}", span, "gleason.total")
+            if cue.key == "primary" and match:
+                first = int(match[1].replace("s", "5"))
+                if 3 <= (rest := int(match[2]) - first) <= 5:
+                    span = (cue.start, cue.end + match.end())
+                    sheet.add("gleason", f"{first}+{rest}", span, "gleason.total")
 
     def _is_aside(self, lead: str, tail: str) -> bool:
         """A biopsy named before the operation is not what the score is of."""
         lead = after_last(self._operation, lead)
-        return bool(self._aside.search(lead) or self._aside_after.match(tail))
+        return bool(
+            self._aside.search(lead) or self._lesser.search(lead) or self._aside_after.match(tail)
+        )
 
     def _read_pair(self, sheet: Sheet, pair: re.Match[str], is_prostate: bool, rule: str) -> None:
         lead, tail = sheet.around(*pair.span(), 130, 50)
         adds_up = pair[3] and int(pair[3]) == int(pair[1]) + int(pair[2])
         if self._name.search(lead[-90:] + " " + tail[:15]) or (is_prostate and adds_up):
-            if rule == "gleason.sum" and self._is_aside(lead, tail):
+            if rule == "gleason.sum" and self._overall.search(lead[-45:]):
+                rule = "gleason.aside" if self._aside.search(lead[-60:]) else "gleason.overall"
+            elif rule == "gleason.sum" and self._is_aside(lead, tail):
                 rule = "gleason.aside"
             sheet.add("gleason", f"{pair[1]}+{pair[2]}", pair.span(), rule)

@@ -45,7 +45,8 @@ class Nodes:
         number = rf"(?<![\w/#.-])(?:\d{{1,3}}|(?:{word})(?:[ -](?:{word}))?)(?![\w/%]|[.,]\d)"
         echo = r"(?: ?\(\d{1,3}\))?"
         self._counted = re.compile(
-            rf"(?<![\w/#.-])(?:(?P<part>{number}){echo}(?: \([^()]{{1,25}}\))?"
+            rf"(?<![\w/#.-])(?:(?P<part>{number}|[li](?= {words('of')} \d))\)?{echo}"
+            rf"(?: \([^()]{{1,25}}\))?"
             rf"(?:[ ]++[a-z]++)??[ ]++\(?{words('of')}[ ]*+)?"
             rf"\(?(?P<all>{number})\)?{echo}(?:[ ,]++(?!{words('not_adjective')})[a-z-]++){{0,5}}?[ ]*+\Z"
         )
@@ -60,15 +61,31 @@ class Nodes:
             rf"[ :(]++(?:(?P<part>{number}) {words('of')} (?P<all>{number})(?=[ ]*+(?:[).;]|\Z))"
             rf"|(?P<seen>{number}) {words('examined')}[ ,;]++(?P<hit>{number}) {words('positive')})"
         )
+        self._positive_first = re.compile(
+            rf"[ :(]++(?P<hit>{number}) {words('positive')}[ ,;/]++(?P<seen>{number}) "
+            + words("examined")
+        )
+        self._both = re.compile(
+            rf"[ :,(]++(?P<clear>{number}) (?:[a-z]++ )?{words('negative')}[ ,]++(?:[a-z]++ )?"
+            rf"(?P<hit>{number}) (?:[a-z]++ )?{words('positive')}"
+        )
+        self._keyed = re.compile(rf" \({words('positive')}:[a-z]++\)[ :]++(\d\d?):(\d\d?)\b")
         self._dissection = re.compile(words("dissection"))
         self._heading = re.compile(rf",|[ #\d]{{0,6}}+(?:,|{words('operation')})|:?\Z")
         self._singular = re.compile(words("singular") + ",")
-        self._field = re.compile(rf"[ :=.]*+(?P<all>{number}|o\b)")
+        self._field = re.compile(rf"(?: ?\([^()]{{3,50}}\)(?= ?:))?[ :=.]*+(?P<all>{number}|o\b)")
+        self._field_ratio = re.compile(
+            rf"[ :=]++(?P<part>{number}) {words('of')} (?P<all>{number})"
+        )
         self._not_ratio = re.compile(words("not_ratio") + r"[^\d.;]{0,14}\Z")
         self._not_ratio_after = re.compile(r"[ )]*+" + words("not_ratio_after"))
         self._not_count = re.compile(words("not_count") + r"[ #]*\Z")
         self._all_clear = re.compile(
             rf"[ a-z,]{{0,30}}?{words('word')}[ ,]*+{words('clear_after')}"
+        )
+        self._clear_before = re.compile(words("negative") + r"[ a-z]{0,25}[ :(]++\Z")
+        self._clear_after = re.compile(
+            rf"\) (?=[a-z ]{{0,4}}{words('negative')}){words('clear_after')}"
         )
         self._negative, self._positive = (
             re.compile(words("negative")),
@@ -76,6 +93,9 @@ class Nodes:
         )
         self._unsure = re.compile(words("unsure"))
         self._isolated = re.compile(words("isolated_cells"))
+        self._isolated_after = re.compile(r"[ )]++(?:[a-z]++ ){1,3}?" + words("isolated_cells"))
+        self._isolated_only = re.compile(rf"{words('isolated_cells')} {words('only')}")
+        self._deposit = re.compile(words("deposit"))
         self._category = re.compile(r"n[0-3o][a-c]?(?: ?\(sn\))?[ ,(]*\Z")
         self._clause_end = book.clause_end(r"\n")
         self._heading_end = re.compile(r"[.\n][\s.*-]{1,8}+")
@@ -120,6 +140,8 @@ class Nodes:
     def _number(self, written: str) -> int:
         if written.isdigit():
             return int(written)
+        if written in ("l", "i"):
+            return 1
         return sum(self._values.get(word, 0) for word in re.split("[ -]", written))
 
     def _ratios(self, sheet: Sheet) -> Iterator[Count]:
@@ -129,7 +151,7 @@ class Nodes:
             top = _NUMERATOR.search(lead, max(0, len(lead) - 4))
             if top is None:
                 continue
-            positive, examined = self._number(top[1].replace("l", "1")), int(slash[1])
+            positive, examined = self._number(top[1]), int(slash[1])
             lead, start = lead[: top.start()], slash.start() - len(top[0])
             if not positive <= examined <= _MOST_NODES or not examined or slash[1][0] == "0":
                 continue
@@ -145,14 +167,25 @@ class Nodes:
                 or self._word.search(near + " " + tail[:30])
                 or (bracketed and self._dissection.search(near[-80:]))
             ):
-                if positive == examined and (
-                    self._all_clear.match(tail) or self._negative.match(tail.lstrip())
-                ):
-                    positive = 0
-                if self._isolated.search(lead[-70:]):
+                if positive and self._counts_no_metastasis(lead, tail, positive == examined):
                     positive = 0
                 last = slash.end()
                 yield Count(positive, examined, start, last, "staged" if staged else "ratio")
+
+    def _counts_no_metastasis(self, lead: str, tail: str, is_all: bool) -> bool:
+        """Whether a ratio is of the clear nodes, or of those with isolated cells alone."""
+        clause = after_last(self._clause_end, lead[-70:])
+        if self._isolated.search(lead[-70:]):
+            deposit = self._deposit.search(clause)
+            return not deposit or bool(self._negative.search(clause, 0, deposit.end()))
+        if is_all and (self._all_clear.match(tail) or self._negative.match(tail.lstrip())):
+            return True
+        if self._positive.search(clause):
+            return False
+        return bool(
+            self._isolated_after.match(tail)
+            or (is_all and (self._clear_before.search(clause) or self._clear_after.match(tail)))
+        )
 
     def _roman_ratios(self, sheet: Sheet) -> Iterator[Count]:
         for match in _ROMAN_RATIO.finditer(sheet.flow):
@@ -164,10 +197,10 @@ class Nodes:
         """A form gives the two numbers in neighbouring fields, in either order."""
         fields: list[tuple[Hit, int]] = []
         for cue in cues:
-            lead, tail = sheet.around(cue.start, cue.end, 200, 20)
+            lead, tail = sheet.around(cue.start, cue.end, 200, 70)
             if cue.key != "word" and (match := self._field.match(tail)):
                 named = self._word.search(lead + sheet.flow[cue.start : cue.end])
-                if named and not self._count_after.match(tail):
+                if named and not self._count_after.match(tail[: match.end() + 16]):
                     field, number = (
                         cue._replace(end=cue.end + match.end()),
                         self._number(match["all"]),
@@ -178,6 +211,14 @@ class Nodes:
                         earlier, larger = fields.pop()
                         field, number = field._replace(start=earlier.start), number + larger
                     fields.append((field, number))
+                elif (
+                    named
+                    and cue.key == "positive_label"
+                    and (ratio := self._field_ratio.match(tail))
+                ):
+                    part, examined = self._number(ratio["part"]), self._number(ratio["all"])
+                    if part <= examined <= _MOST_NODES:
+                        yield Count(part, examined, cue.start, cue.end + ratio.end(), "fields")
         index = 0
         while index < len(fields):
             (cue, number), rest = fields[index], fields[index + 1 : index + 2]
@@ -196,14 +237,20 @@ class Nodes:
     def _prose(self, sheet: Sheet, cue: Hit, covered: set[int]) -> Count | None:
         lead, tail = sheet.around(cue.start, cue.end, 110, 130)
         lead = after_last(self._clause_end, lead)
-        tail = before_first(self._word, before_first(self._clause_end, tail))
+        clause = before_first(self._clause_end, tail)
+        tail = before_first(self._word, clause)
+        # In "nodes: one of two nodes with ..." the first is only a heading.
+        if (
+            tail != clause
+            and tail.startswith(":")
+            and self._counted.search(tail[-70:])
+            and not (self._positive.search(tail) or self._negative.search(tail))
+        ):
+            return None
         if not covered.isdisjoint(_cells(cue.start, cue.end + len(tail))):
             return None
-        if tally := self._tally.match(tail):
-            found = self._number(tally["part"] or tally["hit"])
-            seen = self._number(tally["all"] or tally["seen"])
-            if found <= seen <= _MOST_NODES and (found < seen or tally["hit"]):
-                return Count(found, seen, cue.start, cue.end + tally.end(), "prose")
+        if (tally := self._tallied(tail)) and tally[0] <= tally[1] <= _MOST_NODES:
+            return Count(tally[0], tally[1], cue.start, cue.end + tally[2], "prose")
         verdict = self._verdict(sheet, cue, lead, tail)
         if verdict is None and (rest := self._heading_end.match(sheet.flow, cue.end + len(tail))):
             # A part named for its node has its diagnosis next: "Node, level 7: - Benign."
@@ -238,6 +285,19 @@ class Nodes:
         sheet.add("nodes", verdict, (cue.start, cue.end), "nodes.verdict", ignored=ignored)
         return None
 
+    def _tallied(self, tail: str) -> tuple[int, int, int] | None:
+        """Nodes with tumour and nodes examined, where both follow the word, and where they end."""
+        if match := self._tally.match(tail):
+            found = self._number(match["part"] or match["hit"])
+            seen = self._number(match["all"] or match["seen"])
+            return (found, seen, match.end()) if found < seen or match["hit"] else None
+        if match := self._positive_first.match(tail) or self._keyed.match(tail):
+            return self._number(match[1]), self._number(match[2]), match.end()
+        if match := self._both.match(tail):
+            found = self._number(match["hit"])
+            return found, found + self._number(match["clear"]), match.end()
+        return None
+
     def _is_lone_node(self, sheet: Sheet, cue: Hit, covered: set[int]) -> bool:
         """Whether a part is named as one node, and nothing after it gives another count."""
         end = cue.end + 160
@@ -253,7 +313,10 @@ class Nodes:
         isolated = self._isolated.search(clause)
         if not (positive or negative or isolated) or self._unsure.search(clause):
             return None
-        if isolated and not (positive and "metasta" in positive[0]):
+        if isolated and (
+            not (positive and "metasta" in positive[0])
+            or (self._isolated_only.search(clause) and not self._deposit.search(clause))
+        ):
             return "negative"
         if positive:
             start = cue.start - len(lead) + positive.start()

@@ -17,7 +17,8 @@ _LARGEST_PLAUSIBLE_MM = 500
 _NUMBER = r"(?:\d{1,3}(?:[.,]\d{1,2})?+|\.\d{1,2})(?!\d)"
 _UNIT = r"(?:cms?|mm|centimet(?:ers?|res?|r[io])|millimet(?:ers?|res?|r[io]))"
 _UNIT_END = r"(?![a-wyz23])"
-_TIMES = r"\.?\s{0,3}(?:x|\*|by|per)\.?\s{0,3}"
+# Two foci may share a unit as sides do: "0.6 and 2.4 cm".
+_TIMES = r"\.?\s{0,3}(?:x|\*|by|per|(?<=\.\d )and)\.?\s{0,3}"
 _TO_UNIT = r"[.-]?\s{0,3}"
 _DIMENSIONS = rf"{_NUMBER}(?:(?:{_TO_UNIT}{_UNIT})?{_TIMES}{_NUMBER}){{0,3}}+"
 # Italian often puts the unit first: "cm 2,5".
@@ -73,6 +74,7 @@ class Size:
         self._link = book.cue("size.link", r"[\s.:]*\Z")
         self._not_size = re.compile(r"[ .)]*+" + book.words("size.not_size_after"))
         self._beside = book.cue("size.beside")
+        self._cut_verb = re.compile(rf"\.(?= {book.words('size.verb')} \Z)")
         self._accompanying = book.cue("size.accompanying")
         self._another = re.compile(
             rf" ?(?:\([^()]{{0,30}}\))?(?:[ .,]*+{book.words('size.another')}){{1,4}}[ .:]*+"
@@ -123,11 +125,13 @@ class Size:
         qualifier = re.split(r"[.:;,\n]", lead[: label.start()].rstrip(" :-"))[-1][-25:]
         if label["invasive"]:
             return "size.invasive"
-        return None if self._other_subject.search(qualifier) else "size.labelled"
+        is_other = self._other_subject.search(qualifier) and not self._beside.search(lead)
+        return None if is_other else "size.labelled"
 
     def _described(self, lead: str, tail: str) -> str | None:
         if not self._subject_after.match(tail) and not self._link.search(lead[-30:]):
             return None
+        lead = self._cut_verb.sub(" ", lead)
         clause = self._beside.sub(",", after_last(self._clause_end, lead))
         if self._other_subject.search(clause) or _BROKEN_NUMBER.search(lead[-8:]):
             return None

@@ -15,9 +15,11 @@ from nlp.sheet import Sheet, after_last, rules_of, sheet_of
 
 NAME = "oncochart_tnm"
 
-_OCR_DIGITS = str.maketrans("oli|", "0111")
+_OCR_DIGITS = str.maketrans("odquli|", "0000111")
 _OCR_T1 = re.compile("t[li|](?!s)", re.IGNORECASE)
 _AXES = "TNM"
+# In capitals "PT1" may be a patient or a part, but these can only be categories.
+_IN_CAPITALS = re.compile(r"PT[1-4][A-D]|PN(?:0|[1-3][A-C]|1MI)|P[TN].(?= ?[,.]? P[NMLV])")
 
 
 @Language.factory(NAME)
@@ -106,11 +108,16 @@ class Tnm:
         has_digit = any(character.isdigit() for match in chain for character in match["value"])
         if len(chain) == 3 or (len(chain) == 2 and has_digit and (axis in "Tt" or written)):
             return "tnm.chain"
+        # Blocks are numbered from 1, so "N3. M0" names none.
+        if len(chain) == 2 and has_digit and chain[1]["whole"] in ("M0", "MX", "Mx"):
+            return "tnm.chain"
+        if written == "P" and _IN_CAPITALS.match(sheet.plain, first.start()):
+            return "tnm.prefixed"
         if self._not_stage.match(sheet.after(chain[-1].end(), 30)):
             return None
         if "stage" in first["value"].lower():
             return "tnm.labelled"
-        spelt_out = has_digit or first["whole"] in ("Tis", "TX", "NX", "MX", "NO", "MO")
+        spelt_out = has_digit or first["whole"] in ("Tis", "TX", "NX", "MX", "NO", "PNO", "MO")
         if spelt_out and self._label.search(sheet.before(first.start(), 60)):
             return "tnm.labelled"
         return None
@@ -135,6 +142,8 @@ class Tnm:
         value = _canonical(match["value"])
         if value == "1" and axis != "M" and {"mi", "mic"} & set(suffixes):
             value = "1mi"
+        if "sn" in match["value"] + (match.groupdict().get("link") or ""):
+            suffixes.append("sn")
         if (match["prefix"] or "").startswith("m"):
             suffixes.append("m")
         sheet.add(
@@ -151,6 +160,9 @@ class Tnm:
 def _canonical(written: str) -> str:
     """The category without its axis: "lc" is "1c", and "O" is "0"."""
     value = written.lower().rpartition(":")[2].replace(" ", "").replace("mic", "mi")
+    value = value.removeprefix("(sn)").removeprefix("-")
+    if value.startswith("1b"):
+        value = value.rstrip("iv")
     if value in ("is", "x"):
         return value.replace("x", "X")
     return value[0].translate(_OCR_DIGITS) + value[1:].replace("l", "1")

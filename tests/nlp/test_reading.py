@@ -72,6 +72,10 @@ def test_any_text_is_read_and_spans_hold(text, language):
         "0/1 nodes ",
         "gleason 3+4 ",
         "margin left breast ",
+        "left breast tumor size 1 cm. right breast tumor size 2 cm. ",
+        "bladder carcinoma pT2. TNM (prostate): pT3. bladder ",
+        "negative for CK7, ER/PR: +/",
+        "ER _",
         "kidney invades renal vein, metastasis in node. ",
     ],
 )
