@@ -35,7 +35,7 @@ def icd10() -> pl.DataFrame:
     """The edges of ICD-10-CM's chapters on diseases, down to codes of four characters."""
     import simple_icd_10_cm as icd
 
-    codes = [c for c in icd.get_all_codes() if "A" <= c < "O" and len(c) <= 5 or "-" in c]
+    codes = [c for c in icd.get_all_codes() if ("A" <= c < "O" and len(c) <= 5) or "-" in c]
     edges = pl.DataFrame({"child": codes, "parent": map(icd.get_parent, codes)})
     return edges.filter(pl.col("child") != pl.col("parent")).unique().sort("child")
 

@@ -20,6 +20,11 @@ def frozen(array: NDArray[Any], dtype: Any = None) -> NDArray[Any]:
     return view
 
 
+def frozen_fields(arrays: Any) -> Any:
+    """The same for each array of a named tuple."""
+    return arrays._make(map(frozen, arrays))
+
+
 def group_starts(groups: NDArray[Any], count: int) -> Integers:
     """Where each of `count` groups starts once its items are sorted, and where the last ends."""
     return np.concatenate([[0], np.cumsum(np.bincount(groups, minlength=count))]).astype(np.int64)
@@ -36,4 +41,4 @@ def group_items(starts: Integers, groups: NDArray[Any]) -> tuple[Integers, Integ
 def distinct(numbers: Integers) -> Integers:
     """Sorts in place, which for millions of numbers is many times faster than `np.unique`."""
     numbers.sort()
-    return numbers[np.diff(numbers, prepend=-1) != 0]
+    return numbers.compress(np.diff(numbers, prepend=-1) != 0)

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cbr import frames
-from cbr.arrays import Floats, Integers, frozen
+from cbr.arrays import Floats, Integers, frozen_fields
 from cbr.axes import Axis, ContinuousAxis, NominalAxis
 from cbr.errors import CaseBaseError
 from cbr.layout import CELLS, LANES, UNKNOWN_CELL, Attributes
@@ -71,7 +71,7 @@ def fit_attributes(
         box_low,
         box_high,
     )
-    return axes, Attributes._make(frozen(array) for array in index)
+    return axes, frozen_fields(index)
 
 
 def locate(axes: Sequence[Axis], frame: pl.DataFrame) -> Floats:

@@ -40,7 +40,7 @@ class NominalAxis:
     def positions(self, column: pl.Series) -> Floats:
         values, which = frames.factorised(column)
         places = [self._places.get(value, len(self.levels)) for value in values]
-        return np.array(places, np.float64)[which]
+        return np.array(places, np.float64).take(which)
 
     @cached_property
     def _places(self) -> dict[str | None, float]:

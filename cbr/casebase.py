@@ -153,6 +153,14 @@ class CaseBase:
         ivdm_scale, semantic_scale = np.where(means > _SMALLEST_SCALE, means, 1.0).tolist()
         return replace(self, _index=index, ivdm_scale=ivdm_scale, semantic_scale=semantic_scale)
 
+    def usable_lambda(self, lam: float) -> float:
+        """With no concepts λ is 0, and with no attributes 1."""
+        if not isinstance(lam, Real) or not 0 <= lam <= 1:
+            raise CaseBaseError(f"λ (lam) must be a number from 0 to 1, not {lam!r}")
+        if not len(self._index.lists.concepts):
+            return 0.0
+        return float(lam) if self._index.attributes.weights.any() else 1.0
+
     def fitted(self, rows: ArrayLike) -> Queries:
         """These rows of the fitted frame, to use in place of a query's frame."""
         rows, lists = np.arange(len(self))[np.asarray(rows)].ravel(), self._index.lists
@@ -250,8 +258,6 @@ class CaseBase:
         """Check a search's arguments, and settle the k and λ that it really uses."""
         if not isinstance(k, Integral) or k < 1:
             raise CaseBaseError(f"k must be a whole number, at least 1, not {k!r}")
-        if not isinstance(lam, Real) or not 0 <= lam <= 1:
-            raise CaseBaseError(f"λ (lam) must be a number from 0 to 1, not {lam!r}")
         mask, available = np.empty(0, np.bool_), len(self)
         if candidates is not None:
             mask = np.asarray(candidates)
@@ -261,11 +267,7 @@ class CaseBase:
                     f"not {mask.dtype} of shape {mask.shape}"
                 )
             available = int(np.count_nonzero(mask))
-        if not len(self._index.lists.concepts):
-            lam = 0.0
-        elif not self._index.attributes.weights.any():
-            lam = 1.0
-        lam = float(lam)
+        lam = self.usable_lambda(lam)
         weights = (1 - lam) / self.ivdm_scale, lam / self.semantic_scale
         return Scan(0, len(self), frozen(mask), *weights), min(int(k), available), lam
 

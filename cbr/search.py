@@ -69,9 +69,8 @@ def _search_each(index: Index, queries: Queries, scan: Scan, k: int) -> Found:
     member = np.repeat(np.arange(len(best.rows)), k)
     # A span with too few candidates leaves places empty. They sort last, and are never returned.
     rows = np.where(best.rows == NO_ROW, 0, best.rows).ravel()
-    parts = (member, *compare(index, queries, member, rows)[:2])
-    member, ivdm, semantic = (part.reshape(-1, k) for part in parts)
-    return Found(best.rows, member, best.distances, ivdm, semantic)
+    ivdm, semantic = (part.reshape(-1, k) for part in compare(index, queries, member, rows)[:2])
+    return Found(best.rows, member.reshape(-1, k), best.distances, ivdm, semantic)
 
 
 def _search_any(index: Index, queries: Queries, scan: Scan, k: int) -> Found:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cbr.arrays import Integers, distinct, frozen, group_starts
+from cbr.arrays import Integers, distinct, frozen_fields, group_starts
 from cbr.frames import Mentions
 from cbr.hierarchy import Vocabulary
 from cbr.kernels.fitting import closure, tally
@@ -77,4 +77,4 @@ def fit_semantic(
         np.array([inverse_norms, inverse_norms * np.diff(lists[0])], np.float32),
     )
     common = Common(np.flatnonzero(is_common), holders[is_common])
-    return Space._make(map(frozen, space)), Lists._make(map(frozen, both_ways)), common
+    return frozen_fields(space), frozen_fields(both_ways), common

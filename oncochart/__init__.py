@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from oncochart.api import Warehouse, open
     from oncochart.extraction import extract_files
     from oncochart.loading import draft
+    from oncochart.validation import validate
     from warehouse.errors import BusyError, InputError, OncochartError
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "extract_files",
     "mine",
     "open",
+    "validate",
 ]
 
 _HOMES = {
@@ -39,6 +41,7 @@ _HOMES = {
     "oncochart.api": ["Warehouse", "open"],
     "oncochart.extraction": ["extract_files"],
     "oncochart.loading": ["draft"],
+    "oncochart.validation": ["validate"],
     "warehouse.errors": ["BusyError", "InputError", "OncochartError"],
 }
 

@@ -14,6 +14,7 @@ from warehouse.cohort.masking import BluntEngine, masked
 from warehouse.cohort.model import Dimension, Facts, Lookup, walk
 from warehouse.database import Database
 from warehouse.errors import InputError
+from warehouse.ontology.search import UnknownTermError
 
 
 def masked_counts(
@@ -77,10 +78,8 @@ def _without_candidates() -> Iterator[None]:
     """A term is in the ontology because a patient has it, so a list of near ones would tell."""
     try:
         yield
-    except InputError as error:
-        raise InputError(
-            re.split(r" Did you mean one of| Use the code of", str(error))[0]
-        ) from None
+    except UnknownTermError as error:
+        raise InputError(error.statement) from None
 
 
 def _names_a_patient(criterion: Any) -> bool:

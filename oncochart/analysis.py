@@ -31,15 +31,26 @@ def associate(
         x, y = y, None
     x, y = ([names] if isinstance(names, str) else list(names or ()) for names in (x, y))
     if isinstance(table, str | os.PathLike):
-        from etl.config.file import parse_dialect
-        from etl.draft.frame import read_frame
-
-        table, notes = read_frame(Path(table), parse_dialect(dialect), [*x, *y])
-        for note in notes:
-            log.info(note)
+        table, names = read_table(Path(table), dialect, [*x, *y])
+        x, y = ([names[name] for name in side] for side in (x, y))
     elif not isinstance(table, pl.DataFrame):
         table = pl.from_pandas(table)
     with threads() as executor:
         return pairs.associate(
             table, x or None, y or None, seed=seed, executor=executor, progress=progress
         )
+
+
+def read_table(
+    path: Path, dialect: dict[str, Any], wanted: Sequence[str], lists: Sequence[str] = ()
+) -> tuple[pl.DataFrame, dict[str, str]]:
+    """The file's usable columns, and the one that each of the `wanted` names means."""
+    from etl.config.file import parse_dialect
+    from etl.draft.frame import read_frame
+
+    table, names, skipped = read_frame(path, parse_dialect(dialect), wanted, lists)
+    if skipped:
+        log.info(
+            "Left out, as ids, dates, lists or text that seldom repeats: %s", ", ".join(skipped)
+        )
+    return table, names

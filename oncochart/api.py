@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from oncochart import indexes, likeness
+from oncochart.workers import or_threads
 from warehouse import audit, queries, saved
 from warehouse.database import Database, format_url
 from warehouse.errors import InputError
@@ -16,8 +19,10 @@ from warehouse.queries import Rows
 if TYPE_CHECKING:
     import polars as pl
 
+    from cbr.validation import Validation
     from oncochart.cohorts import Cohort
-    from oncochart.similarity import Neighbours
+    from oncochart.descriptions import Described
+    from oncochart.neighbours import Neighbours
     from oncochart.steward import Steward
 
 
@@ -115,37 +120,76 @@ class Warehouse:
 
     def variables(self, names: Sequence[str] = (), *, cohort: str | None = None) -> pl.DataFrame:
         """One row a patient, one column a variable. With no names, the best recorded ones."""
-        from warehouse import patient_table
+        from warehouse.cohort import definitions
+        from warehouse.tables.columns import EVERY_ROLE, default_variables, resolve
+        from warehouse.tables.values import patient_table
 
         with self._database.snapshot() as session:
-            members = None if cohort is None else saved.members(session, cohort)
-            codes = patient_table.resolve(session, names)
-            codes = codes or patient_table.default_variables(session, patient_table.EVERY_ROLE)
-            table = patient_table.patient_table(session, codes, members)
-            audit.record(session, "variables", ", ".join(codes), len(table))
+            members = None if cohort is None else definitions.patients(session, cohort)
+            wanted = resolve(session, names) or default_variables(session, EVERY_ROLE)
+            table = patient_table(session, wanted, members).frame
+            audit.record(session, "variables", ", ".join(table.columns[1:]), len(table))
         return table
 
     def similar(
         self,
-        patient_num: int | None = None,
+        patient_num: int | Sequence[int] | None = None,
         *,
         cohort: str | None = None,
-        k: int = 10,
-        lam: float = 0.5,
-        variables: Sequence[str] = (),
-        label: str | None = None,
+        like: Described | None = None,
+        k: int | None = 10,
         among: str | None = None,
+        case_base: str | None = None,
         save: str | None = None,
+        dialect: dict[str, Any] | None = None,
+        executor: Executor | None = None,
+        **settings: Any,
     ) -> Neighbours:
-        """The `k` patients nearest to one patient, or to any member of a saved cohort."""
+        """The `k` patients, or with None all, nearest to each patient, to any member of a cohort,
+        or to those described in `like`. A cohort is a saved one's name, or an expression.
+
+        Settings: `variables`, `weights`, `label`, `lam`, `semantic`, `ontology`, `as_of`.
+        """
         from oncochart.similarity import Question, find_similar
 
-        question = Question(patient_num, cohort, k, lam, among)
-        neighbours = find_similar(self._database, question, variables, label)
-        if save is not None:
-            with self._database.snapshot() as session:
-                saved.save(session, save, neighbours.table["patient_num"].to_list(), None)
-        return neighbours
+        question = Question(patient_num, cohort, like, k, among, dialect or {})
+        with self._database.snapshot() as session, or_threads(executor) as workers:
+            how = likeness.named(self._database.home, case_base).amended(session, **settings)
+            found = find_similar(self._database, session, question, how, workers)
+            if save is not None:
+                saved.save(session, save, found.table["patient_num"].to_list(), None)
+        return found
+
+    def validate(
+        self,
+        label: str | None = None,
+        *,
+        cohort: str | None = None,
+        groups: str | None = None,
+        case_base: str | None = None,
+        **options: Any,
+    ) -> Validation:
+        """Options: the settings of `similar`, and the protocol of `oncochart.validate`."""
+        from oncochart.validation import validate_warehouse
+        from warehouse.cohort import definitions
+
+        names = options.keys() & {"variables", "weights", "semantic", "ontology", "as_of"}
+        settings = {name: options.pop(name) for name in names}
+        with self._database.snapshot() as session:
+            how = likeness.named(self._database.home, case_base)
+            how = how.amended(session, label=label, **settings)
+            members = None if cohort is None else definitions.patients(session, cohort)
+            return validate_warehouse(session, how, members, groups, **options)
+
+    def build_case_base(self, name: str, **settings: Any) -> int:
+        """Keep the settings of `similar` under a name. Returns the number of patients indexed."""
+        return indexes.build_named(self._database, name, settings)
+
+    def case_bases(self) -> Rows:
+        return indexes.listing(self._database)
+
+    def delete_case_base(self, name: str) -> None:
+        indexes.delete_named(self._database, name)
 
     def associate(
         self,

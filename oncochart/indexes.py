@@ -12,128 +12,128 @@ import json
 import logging
 import shutil
 import tempfile
+from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from oncochart import likeness
+from oncochart.likeness import Choice
 from warehouse import state
 from warehouse.database import Database
-from warehouse.errors import InputError
 from warehouse.home import private_folder
+from warehouse.queries import Rows
 from warehouse.session import Session
 
 if TYPE_CHECKING:
-    import polars as pl
-
-    from cbr.casebase import CaseBase
+    from oncochart.cases import Index
 
 log = logging.getLogger("oncochart")
 
 # Raise this when the files change shape. Older ones are then built again.
 FORMAT = 1
-MOST_KEPT = 4
-CONCEPT_LISTS = ("asserted", "negated")
+MOST_UNNAMED = 4
+LISTED = [
+    "name", "built", "variables", "weights", "label", "lambda", "semantic", "ontology", "as_of"
+]  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Index:
-    cases: CaseBase
-    # The patients' variables, in the order of the case base's rows.
-    table: pl.DataFrame
-    label: str | None
+def open_index(database: Database, session: Session, choice: Choice) -> Index:
+    """The index for this choice, built if need be."""
+    from oncochart.cases import Index
 
-    def as_cases(self, table: pl.DataFrame) -> pl.DataFrame:
-        return _as_cases(table, self.label)
-
-
-def open_index(
-    database: Database, session: Session, variables: list[str], label: str | None
-) -> Index:
-    """The index for this choice of variables (none: the default) and label, built if need be."""
-    import polars as pl
-
-    from cbr.casebase import CaseBase
-
-    choice = {"variables": variables, "label": label}
-    name = hashlib.sha256(json.dumps([FORMAT, choice]).encode()).hexdigest()[:16]
     version = state.version(session)
-    folder = private_folder(database.home, state.INDEXES) / name / version
-    with suppress(FileNotFoundError, ValueError):  # not built yet, or being deleted
-        return Index(CaseBase.load(folder), pl.read_ipc(folder / "table.arrow"), label)
-    index = _build(session, variables, label)
+    folder = folder_of(database, choice) / version
+    with suppress(OSError, ValueError):  # not built yet, damaged, or being deleted
+        return Index.load(folder)
+    index = Index.build(session, choice)
     with suppress(OSError):  # it can be built again, and another process may have been first
         _store(index, choice, folder)
     # A withdrawal may have committed meanwhile, and this index must not outlive it.
     with database.researcher() as now:
-        if state.version(now) != version:
-            shutil.rmtree(folder, ignore_errors=True)
+        _tidy(database, state.version(now))
     return index
 
 
-def choices(database: Database) -> list[dict[str, Any]]:
-    files = (database.home / state.INDEXES).glob("*/*/choice.json")
-    return [json.loads(text) for text in {file.read_text() for file in files}]
+def folder_of(database: Database, choice: Choice) -> Path:
+    name = hashlib.sha256(json.dumps([FORMAT, choice]).encode()).hexdigest()[:16]
+    return private_folder(database.home, state.INDEXES) / name
 
 
-def refresh(database: Database, wanted: list[dict[str, Any]]) -> None:
-    for choice in wanted:
+def in_use(database: Database) -> set[Choice]:
+    """The named choices, and those that have an index."""
+    choices = {named.choice for named in likeness.listing(database.home).values()}
+    for file in (database.home / state.INDEXES).glob("*/*/choice.json"):
+        with suppress(OSError, ValueError, TypeError):
+            choices.add(Choice.of(json.loads(file.read_text())))
+    return choices
+
+
+def refresh(database: Database, choices: Collection[Choice]) -> None:
+    for choice in choices:
         try:
             with database.researcher() as session:
-                open_index(database, session, choice["variables"], choice["label"])
+                if not (folder_of(database, choice) / state.version(session)).exists():
+                    open_index(database, session, choice)
         except ValueError as error:  # its variables or its patients have gone
             log.info("An index for similar patients was not rebuilt: %s", error)
-            state.delete_indexes(database.home)
+            shutil.rmtree(folder_of(database, choice), ignore_errors=True)
 
 
-def _build(session: Session, variables: list[str], label: str | None) -> Index:
-    from cbr.casebase import CaseBase
-    from warehouse import patient_table
+def build_named(database: Database, name: str, settings: dict[str, Any]) -> int:
+    from oncochart.similarity import weighted
 
-    codes = variables or patient_table.default_variables(session, ["baseline"])
-    table = patient_table.patient_table(session, [*codes, *filter(None, [label])])
-    if table.is_empty():
-        raise InputError("The warehouse has no patients yet.")
-    if not variables:
-        table = table.drop(
-            c.name for c in table[:, 1:] if c.drop_nulls().n_unique() < 2 and c.name != label
-        )
-    if label and table[label].dtype.is_float() and table[label].n_unique() > 20:
-        raise InputError(f"The label must be a category, and {label} is a number.")
-    table = table.join(
-        patient_table.diagnoses(session), "patient_num", "left", maintain_order="left"
-    )
-    cases = CaseBase.fit(
-        _as_cases(table, label),
-        label=label,
-        concepts="asserted",
-        negated="negated",
-        hierarchy=patient_table.hierarchy(session),
-    )
-    return Index(cases, table, label)
+    likeness.check_name(name)
+    with database.snapshot() as session:
+        how = likeness.Likeness().amended(session, **settings)
+        index = open_index(database, session, how.choice)
+    weighted(index.cases, how).usable_lambda(how.lam)
+    likeness.keep(database.home, name, how)
+    for note in index.notes:
+        log.info(note)
+    return len(index.cases)
 
 
-def _as_cases(table: pl.DataFrame, label: str | None) -> pl.DataFrame:
-    """IVDM learns which values are alike from the label. With none, only their order can tell."""
-    import polars as pl
-    import polars.selectors as cs
-
-    cases = table.drop("patient_num")
-    return cases if label else cases.with_columns(cs.enum().to_physical().cast(pl.Float64))
+def delete_named(database: Database, name: str) -> None:
+    choice = likeness.forget(database.home, name).choice
+    if choice not in (other.choice for other in likeness.listing(database.home).values()):
+        shutil.rmtree(folder_of(database, choice), ignore_errors=True)
 
 
-def _store(index: Index, choice: dict[str, Any], folder: Path) -> None:
-    shutil.rmtree(folder.parent, ignore_errors=True)
+def listing(database: Database) -> Rows:
+    with database.snapshot() as session:
+        version = state.version(session)
+    rows = [
+        [
+            name,
+            (folder_of(database, how.choice) / version).exists(),
+            ", ".join(one.title for one in how.choice.variables) or "default",
+            ", ".join(f"{variable}={weight:g}" for variable, weight in how.weights.items()),
+            how.choice.label and how.choice.label.title,
+            *(how.lam, how.semantic, how.choice.ontology, how.choice.as_of),
+        ]
+        for name, how in likeness.listing(database.home).items()
+    ]
+    return Rows(LISTED, rows)
+
+
+def _store(index: Index, choice: Choice, folder: Path) -> None:
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
         draft = Path(scratch) / "index"
-        index.cases.save(draft)
-        for name in ("table.arrow", "choice.json"):
-            (draft / name).touch(0o600)
-        index.table.write_ipc(draft / "table.arrow")
-        (draft / "choice.json").write_text(json.dumps(choice))
+        index.save(draft)
+        (draft / "choice.json").touch(0o600)
+        (draft / "choice.json").write_text(json.dumps(choice._asdict()))
+        with suppress(FileNotFoundError):  # a damaged one
+            folder.rename(Path(scratch) / "old")
         draft.rename(folder)
-    for old in sorted(folder.parents[1].iterdir(), key=lambda one: -one.stat().st_mtime)[
-        MOST_KEPT:
-    ]:
-        shutil.rmtree(old)
+
+
+def _tidy(database: Database, version: str) -> None:
+    """Delete what is of another version, and the oldest indexes that have no name."""
+    named = {folder_of(database, one.choice) for one in likeness.listing(database.home).values()}
+    with suppress(OSError):  # another process is at it too
+        found = sorted(database.home.glob(f"{state.INDEXES}/*/*"), key=lambda f: -f.stat().st_mtime)
+        unnamed = [one for one in found if one.name == version and one.parent not in named]
+        for folder in (*(one for one in found if one.name != version), *unnamed[MOST_UNNAMED:]):
+            shutil.rmtree(folder, ignore_errors=True)

@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 
 
 def nightly(database: Database, config: Config, data: Path, options: Options) -> Summary:
-    """Load, then rebuild the indexes that were in use."""
+    """Load, then rebuild the indexes that are named or were in use."""
     from etl.load.job import run_load
 
-    in_use = indexes.choices(database)
+    in_use = indexes.in_use(database)
     summary = run_load(database, config, data, options)
-    if summary.changed and not options.dry_run and in_use:
+    if not options.dry_run and in_use:
         options.progress("Rebuilding indexes", 0, 0)
         indexes.refresh(database, in_use)
     return summary

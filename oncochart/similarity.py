@@ -1,85 +1,176 @@
 """Similar patients in a warehouse."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from concurrent.futures import Executor
+from dataclasses import dataclass, field, replace
+from functools import partial
+from numbers import Integral
+from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from oncochart.indexes import CONCEPT_LISTS, open_index
-from oncochart.workers import threads
-from warehouse import audit, patient_table, saved
+from cbr.casebase import CaseBase
+from cbr.explain import Explanation
+from cbr.hits import GroupHits
+from cbr.layout import Queries
+from oncochart.cases import LISTS, Index, as_cases, unknown_note
+from oncochart.indexes import open_index
+from oncochart.likeness import Likeness
+from oncochart.neighbours import Neighbours
+from warehouse import audit
+from warehouse.cohort import definitions, sets
 from warehouse.database import Database
 from warehouse.errors import InputError
+from warehouse.session import Session
+from warehouse.wording import counted, some
 
 
 @dataclass(frozen=True)
 class Question:
-    patient_num: int | None
+    """About `patients`, a `cohort`, or those who are `described`. A `k` of None asks for all."""
+
+    patients: int | Sequence[int] | None
     cohort: str | None
-    k: int
-    lam: float
+    described: Any
+    k: int | None
     among: str | None
+    dialect: dict[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Neighbours:
-    """`table` has `patient_num`, `distance`, its two parts, and the variables that were compared.
-    `asked` has the same variables for the patients asked about."""
-
+@dataclass
+class _Asked:
     table: pl.DataFrame
-    asked: pl.DataFrame
-    variables: list[str]
-    label: str | None
-    lam: float
-
-    def method(self) -> str:
-        measure = (
-            f"IVDM with the label {self.label}" if self.label else "a label-free distance (HEOM)"
-        )
-        parts = [f"{self.lam:g} × semantic distance over diagnoses"] if self.lam else []
-        parts += (
-            [f"{1 - self.lam:g} × {measure} over {', '.join(self.variables)}"]
-            if self.lam < 1
-            else []
-        )
-        return "Distance: " + " + ".join(parts)
+    queries: Queries
+    # Their rows in the index, if they are in it.
+    rows: NDArray[np.int64] | None
+    notes: list[str]
 
 
 def find_similar(
-    database: Database, question: Question, variables: Sequence[str], label: str | None
+    database: Database, session: Session, question: Question, likeness: Likeness, executor: Executor
 ) -> Neighbours:
-    if (question.patient_num is None) == (question.cohort is None):
-        raise InputError("Name either a patient number or a cohort (--cohort).")
-    with database.snapshot() as session:
-        audit.record(session, "similar", question.cohort or str(question.patient_num), question.k)
-        asked = (
-            saved.members(session, question.cohort)
-            if question.cohort is not None
-            else [question.patient_num]
-        )
-        among = saved.members(session, question.among) if question.among is not None else None
-        label = patient_table.resolve(session, [label])[0] if label else None
-        index = open_index(database, session, patient_table.resolve(session, variables), label)
-    numbers = index.table["patient_num"]
-    is_asked = numbers.is_in(
-        [number for number in asked if number is not None and abs(number) < 2**31]
-    )
-    if not is_asked.any():
+    if [question.patients, question.cohort, question.described].count(None) != 2:
         raise InputError(
-            f"The cohort '{question.cohort}' is empty."
-            if question.cohort is not None
-            else f"There is no patient {question.patient_num}. Use a patient_num from the warehouse."
+            "Name either a patient number or a cohort (--cohort), or describe a patient (--with)."
         )
-    candidates = ~is_asked if among is None else ~is_asked & numbers.is_in(among)
-    queries = index.table.filter(is_asked)
-    with threads() as executor:
-        hits = index.cases.nearest_to_group(
-            index.as_cases(queries), question.k, question.lam, candidates.to_numpy(), executor
-        )
-    found = index.table[hits.rows].drop(CONCEPT_LISTS)
-    distances = {"distance": hits.distance, "ivdm": hits.ivdm, "semantic": hits.semantic}
+    if question.k is not None and (not isinstance(question.k, Integral) or question.k < 1):
+        raise InputError(f"k must be a whole number, at least 1, not {question.k!r}.")
+    index = open_index(database, session, likeness.choice)
+    numbers = index.table.ids
+    asked = _asked(session, index, question, likeness)
+    cases, lam = _tuned(index.cases, likeness, asked.queries)
+    if idle := [name for name, w in cases.weights.items() if not w and asked.rows is not None]:
+        asked.notes.append(f"Not compared, as unknown or weighted 0: {some(idle, 12)}.")
+    candidates = np.ones(len(numbers), np.bool_)
+    if question.among is not None:
+        candidates = sets.among(numbers, definitions.patients(session, question.among))
+    k = question.k or len(numbers)
     if question.cohort is not None:
-        distances["nearest_member"] = queries["patient_num"].to_numpy()[hits.member]
-    table = pl.concat([found[:, :1], pl.DataFrame(distances), found[:, 1:]], how="horizontal")
-    compared = [name for name in found.columns[1:] if name != label]
-    return Neighbours(table, queries.drop(CONCEPT_LISTS), compared, label, hits.lam)
+        candidates[asked.rows] = False
+        hits = cases.nearest_to_group(asked.queries, k, lam, candidates, executor)
+    else:
+        hits = _to_each(cases, asked, k, lam, candidates, executor)
+    who = question.cohort or ("described" if asked.rows is None else str(question.patients))
+    audit.record(session, "similar", who, len(hits.rows))
+
+    found = index.table.take(hits.rows)
+    columns = {name: getattr(hits, name) for name in ("distance", "ivdm", "semantic")}
+    if question.cohort is not None or len(asked.table) > 1:
+        name = "asked" if question.cohort is None else "nearest_member"
+        columns[name] = hits.member + 1 if asked.rows is None else numbers[asked.rows[hits.member]]
+    return Neighbours(
+        pl.concat([found[:, :1], pl.DataFrame(columns), found[:, 1:]], how="horizontal"),
+        asked.table,
+        {name: weight for name, weight in cases.weights.items() if weight},
+        cases.label,
+        hits.lam,
+        cases.semantic,
+        [*index.notes, *asked.notes],
+        partial(_explain, cases, asked.queries, hits),
+        partial(_names, database),
+    )
+
+
+def weighted(cases: CaseBase, likeness: Likeness, unknown: Sequence[str] = ()) -> CaseBase:
+    if absent := [name for name in likeness.weights if name not in cases.attributes]:
+        raise InputError(f"{some(absent)} cannot be weighted, as it is not compared.")
+    weights = {**likeness.weights, **dict.fromkeys(unknown, 0)}
+    unchanged = not weights and likeness.semantic == cases.semantic
+    return cases if unchanged else cases.using(weights, likeness.semantic)
+
+
+def _tuned(cases: CaseBase, likeness: Likeness, queries: Queries) -> tuple[CaseBase, float]:
+    """What is unknown for all who are asked about can tell nobody apart, and takes no part."""
+    unknown = np.array(cases.attributes)[np.isnan(queries.positions).all(axis=0)].tolist()
+    cases = weighted(cases, likeness, unknown)
+    if not len(queries.nodes) and not any(cases.weights.values()):
+        raise InputError("Nothing that is compared is recorded for this patient.")
+    lam = cases.usable_lambda(likeness.lam)
+    return cases, lam if len(queries.nodes) else 0.0
+
+
+def _asked(session: Session, index: Index, question: Question, likeness: Likeness) -> _Asked:
+    if question.described is not None:
+        from oncochart.descriptions import Describer, read_descriptions
+
+        describer = Describer(session, index, likeness.choice.ontology)
+        table = describer.table(read_descriptions(question.described, question.dialect))
+        queries, unknown = index.cases.encode(as_cases(table, index.cases.label))
+        notes = [*describer.notes, *([unknown_note(unknown)] if unknown else [])]
+        return _Asked(table.drop(LISTS.values()), queries, None, notes)
+
+    numbers, notes = index.table.ids, []
+    if question.cohort is not None:
+        wanted = definitions.patients(session, question.cohort)
+        if absent := len(sets.difference(wanted, numbers)):
+            notes.append(f"Of the cohort, {counted(absent, 'patient')} had no date to be as of.")
+        if not len(wanted := sets.intersection(wanted, numbers)):
+            raise InputError(f"The cohort '{question.cohort}' is empty.")
+    else:
+        wanted = _patients(session, question.patients, numbers)
+    rows = numbers.searchsorted(wanted)
+    return _Asked(index.table.take(rows), index.cases.fitted(rows), rows, notes)
+
+
+def _patients(session: Session, given: Any, numbers: sets.Patients) -> sets.Patients:
+    listed = np.ravel(np.array(given, object)).tolist()
+    fits = [isinstance(one, Integral) and abs(int(one)) < 2**31 for one in listed]
+    wanted = np.array([n if fit else 0 for n, fit in zip(listed, fits, strict=True)], np.int32)
+    for place in np.flatnonzero(~(sets.among(wanted, numbers) & np.array(fits, np.bool_))):
+        exists = "SELECT count(*) FROM patient_dimension WHERE patient_num = %s"
+        if fits[place] and session.value(exists, [int(wanted[place])]):
+            raise InputError(f"Patient {listed[place]} has no date to be as of.")
+        raise InputError(
+            f"There is no patient {listed[place]}. Use a patient_num from the warehouse."
+        )
+    if not listed:
+        raise InputError("Name at least one patient.")
+    return wanted
+
+
+def _to_each(
+    cases: CaseBase,
+    asked: _Asked,
+    k: int,
+    lam: float,
+    candidates: NDArray[np.bool_],
+    executor: Executor,
+) -> GroupHits:
+    """Every query's hits in turn, without the query's own patient."""
+    hits = cases.nearest(asked.queries, k + 1, lam, candidates, executor)
+    kept = hits.rows != (-1 if asked.rows is None else asked.rows[:, None])
+    kept &= kept.cumsum(axis=1) <= k
+    fields = hits.rows, hits.distance, hits.ivdm, hits.semantic, np.indices(kept.shape)[0]
+    rows, distance, ivdm, semantic, member = (one[kept] for one in fields)
+    return GroupHits(rows, distance, ivdm, semantic, hits.lam, [], member)
+
+
+def _explain(cases: CaseBase, queries: Queries, hits: GroupHits, most: int) -> list[Explanation]:
+    return cases.explain(queries, replace(hits, rows=hits.rows[:most], member=hits.member[:most]))
+
+
+def _names(database: Database, codes: set[str]) -> dict[str, str]:
+    with database.snapshot() as session:
+        return dict(session.rows("SELECT code, name FROM term WHERE code = ANY (%s)", [[*codes]]))

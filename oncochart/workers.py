@@ -3,6 +3,7 @@
 import os
 import threading
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 
 
 def cores() -> int:
@@ -12,6 +13,11 @@ def cores() -> int:
 def threads() -> Executor:
     """For compiled kernels, which release the interpreter's lock."""
     return ThreadPoolExecutor(cores())
+
+
+def or_threads(executor: Executor | None) -> AbstractContextManager[Executor]:
+    """A caller's executor is left running."""
+    return threads() if executor is None else nullcontext(executor)
 
 
 def processes() -> Executor:

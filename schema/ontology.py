@@ -36,6 +36,7 @@ term = Table(
     Column("synonyms", ARRAY(Text), nullable=False),
     Column("declared", Boolean, nullable=False),
     Column("origin", String(50)),
+    Column("obsolete", Boolean, nullable=False),
 )
 
 # Every code, name and synonym, without case.

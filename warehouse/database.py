@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
@@ -18,12 +18,11 @@ from schema.access import role_name
 from warehouse.errors import InputError, OncochartError
 from warehouse.home import find_home
 from warehouse.server.cluster import Cluster
-from warehouse.session import Session, guarded
+from warehouse.session import ONE_SNAPSHOT, Session, guarded
 
 Login = dict[str, str]
 
 RECOVERY_PATIENCE_SECONDS = 600
-ONE_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
 # What the code assumes of every session, whatever the server's or the environment's defaults.
 SESSION_SETTINGS = """
 SET search_path = public; SET DateStyle = 'ISO, YMD'; SET standard_conforming_strings = on
@@ -80,7 +79,7 @@ class Database:
             session = self._idle.pop()
             session.execute(ONE_SNAPSHOT)
             return session
-        session = Session(self.connect(self.researcher_login()))
+        session = self._open(self.researcher_login())
         session.execute(ONE_SNAPSHOT)
         return session
 
@@ -129,9 +128,12 @@ class Database:
             cursor.execute(SESSION_SETTINGS)
         return connection
 
+    def _open(self, login: Login) -> Session:
+        return Session(self.connect(login), partial(self.connect, login))
+
     @contextmanager
     def _session(self, login: Login) -> Iterator[Session]:
-        with guarded(), closing(Session(self.connect(login))) as session:
+        with guarded(), closing(self._open(login)) as session:
             yield session
             session.commit()
 

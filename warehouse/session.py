@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import io
+import os
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import psycopg2
 from psycopg2 import errorcodes
@@ -18,7 +20,11 @@ if TYPE_CHECKING:
     import polars as pl
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
+Part = TypeVar("Part")
+Result = TypeVar("Result")
 
+ONE_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+MOST_READERS = 4
 # Raised by the SQL functions in `schema`, with a message that is meant for the user.
 OWN_ERROR = "OC001"
 COPY_BLOCK = 1 << 20
@@ -64,8 +70,9 @@ class Session:
     """Statements run in the order given. `copy` and `later` return before theirs has finished,
     so that Python prepares the next batch while the server takes the last."""
 
-    def __init__(self, connection: Any) -> None:
-        self.connection = connection
+    def __init__(self, connection: Any, connect: Callable[[], Any] | None = None) -> None:
+        """`connect` makes another connection with the same login, for `map`."""
+        self.connection, self._connect = connection, connect
         self._writer = ThreadPoolExecutor(1, "oncochart-copy")
         self._writes: deque[tuple[Future[None], int]] = deque()
 
@@ -121,6 +128,27 @@ class Session:
                 if kind == pl.Datetime
             ),
         )
+
+    def map(
+        self, read: Callable[[Session, Part], Result], parts: Sequence[Part]
+    ) -> Iterator[Result]:
+        """`read` for each part in turn, with several connections at work on this one's snapshot."""
+        if len(parts) < 3 or not self._connect:
+            yield from (read(self, part) for part in parts)
+            return
+        snapshot = self.value("SELECT pg_export_snapshot()")
+
+        def run(connect: Callable[[], Any], part: Part) -> Result:
+            with closing(Session(connect())) as twin:
+                twin.execute(f"{ONE_SNAPSHOT}; SET TRANSACTION SNAPSHOT %s", [snapshot])
+                twin.execute("SET max_parallel_workers_per_gather = 0")
+                return read(twin, part)
+
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_READERS))
+        try:
+            yield from pool.map(partial(run, self._connect), parts)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     def copy(self, table: str, frame: pl.DataFrame) -> None:
         """Append a frame to a table. Columns that are all null are left to their defaults."""

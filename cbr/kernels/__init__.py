@@ -5,8 +5,12 @@ numba's cache watches only the file of the function that it holds. After changin
 called from another file, delete `__pycache__`.
 """
 
+from typing import Any
+
 from numba import njit
 
 # No fast-math: a distance must be the same number on every processor, or ties would move.
 entry = njit(cache=True, nogil=True, error_model="numpy")
-kernel = njit(nogil=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+# These need no way in from Python, which would take as long to compile as they do.
+_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+kernel = njit(nogil=True, error_model="numpy", forceinline=True, **_INTERNAL)

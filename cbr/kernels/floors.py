@@ -65,10 +65,9 @@ def add_gains(lists: Lists, gains: Gains, start: int, totals: Narrow) -> None:
         steps, holders = gains.steps[place], lists.holders[gains.cursors[place] : gains.ends[place]]
         passed = 0
         for holder in holders:
-            offset = np.uint64(holder - start)
-            if offset >= len(totals):
+            if holder - start >= len(totals):
                 break
-            totals[offset] += steps
+            totals[np.uint64(holder - start)] += steps
             passed += 1
         gains.cursors[place] += passed
 

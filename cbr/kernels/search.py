@@ -74,9 +74,13 @@ def _scan(
                 lists, gains, start, scan.semantic_weight, totals[within:], least
             )
         for first in range(0, len(least), _RUN):
-            run, worst, passing = least[first : first + _RUN], np.float32(distances[0] + _GRAIN), 0
+            run, worst, passing = (
+                least[first : first + _RUN],
+                np.float32(distances[0] + _GRAIN),
+                False,
+            )
             for offset in range(len(run)):
-                passing |= np.int32(run[offset] <= worst)
+                passing |= bool(run[offset] <= worst)
             for offset in range(len(run) if passing else 0):
                 row = start + first + offset
                 limit = best.to_group[row - scan.start] if group else np.inf

@@ -1,5 +1,6 @@
 """A file as a typed frame, for analysis with no warehouse."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import polars as pl
@@ -7,34 +8,49 @@ import polars as pl
 from etl.config.source import Dialect
 from etl.draft import meaning
 from etl.draft.identifiers import NAMED_LIKE_ONE, words
-from etl.draft.sheet import Column, read_sheet
+from etl.draft.sheet import Column, Sheet, read_sheet
 from etl.mapping.cells import each
 from etl.mapping.numbers import parse_numbers
+from etl.reading.header import plain
 from warehouse import units
-from warehouse.errors import InputError
+from warehouse.errors import InputError, suggestion
 from warehouse.ontology.terms import fold
 from warehouse.ontology.variables import built_in
 
+# An item of a list of codes.
+CODE = r"[^\s;|,](?:[^;|,]*[^\s;|,])?"
 
-def read_frame(path: Path, dialect: Dialect, wanted: list[str]) -> tuple[pl.DataFrame, list[str]]:
-    """The frame, and notes on the columns that it lacks. Those `wanted` are never left out."""
+
+def read_whole(path: Path, dialect: Dialect) -> Sheet:
+    """A sheet all of whose rows can be read."""
     sheet = read_sheet(path, dialect)
     for line, fault in sheet.raw.select("line", "fault").drop_nulls().head(1).rows():
         raise InputError(f"{path}, row {line}: {fault}.")
+    return sheet
+
+
+def read_frame(
+    path: Path, dialect: Dialect, wanted: Collection[str], lists: Collection[str] = ()
+) -> tuple[pl.DataFrame, dict[str, str], list[str]]:
+    """The frame; the column that each `wanted` name means, whatever its case; and the columns that
+    are left out. Those wanted never are, and those among them that are `lists` hold codes."""
+    sheet = read_whole(path, dialect)
+    spellings = {plain(name): name for name in sheet.columns}
+    for name in wanted:
+        if plain(name) not in spellings:
+            raise InputError(f"{path} has no column '{name}'.{suggestion(name, sheet.columns)}")
+    names = {name: name if name in sheet.columns else spellings[plain(name)] for name in wanted}
     columns, skipped = [], []
     for column in sheet.columns.values():
-        if column.name not in wanted and _is_unusable(column):
+        if column.name in map(names.get, lists):
+            columns.append(sheet.cells(column.name).str.extract_all(CODE).alias(column.name))
+        elif column.name not in names.values() and _is_unusable(column):
             skipped.append(column.name)
         elif column.kind == "number" and not column.listing:
             columns.append(_numbers(column, sheet.raw["line"], path).alias(column.name))
         else:
             columns.append(_category(column).alias(column.name))
-    notes = (
-        [f"Left out, as ids, dates, lists or text that seldom repeats: {', '.join(skipped)}"]
-        if skipped
-        else []
-    )
-    return pl.DataFrame(columns), notes
+    return pl.DataFrame(columns), names, skipped
 
 
 def _is_unusable(column: Column) -> bool:

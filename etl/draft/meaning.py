@@ -46,6 +46,10 @@ HARMLESS = re.compile(
 )
 
 
+def is_id(name: str) -> bool:
+    return words(name) == "id" or bool(re.search(PATIENT_ID, words(name)))
+
+
 def subject(column: Column) -> str:
     return " ".join(FILLER.sub("", words(column.name)).split())
 

@@ -1,5 +1,7 @@
 """The `oncochart` command: its list of subcommands, and how errors become exit statuses."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -12,7 +14,7 @@ import typer
 from analytics.errors import AnalysisError
 from cbr.errors import CaseBaseError
 from nlp.errors import ReportError
-from oncochart.cli import cohort, db, demo, etl, options, reports, research
+from oncochart.cli import cohort, db, demo, etl, options, reports, research, similar
 from oncochart.cli.output import note
 from warehouse.errors import InputError, OncochartError
 
@@ -35,7 +37,8 @@ app = _group(
     demo.demo,
     cohort.cohort,
     research.sql,
-    research.similar,
+    similar.similar,
+    similar.validate,
     research.associate,
     reports.extract,
     etl.load,
@@ -58,6 +61,10 @@ app.add_typer(
 app.add_typer(_group("Saved cohorts.", cohort.list_, cohort.refresh, cohort.delete), name="saved")
 app.add_typer(
     _group("Find terms, and load more.", cohort.search, cohort.tree, cohort.load), name="ontology"
+)
+app.add_typer(
+    _group("Named case bases for similar patients.", similar.build, similar.list_, similar.delete),
+    name="casebase",
 )
 app.add_typer(_group("From a query to the specimens.", db.pick), name="biobank")
 app.add_typer(
@@ -93,6 +100,10 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
+    # Libraries make a great many objects as they load, and looking through those for garbage, again
+    # and again and once more at the end, would be a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("oncochart")
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)

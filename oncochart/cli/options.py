@@ -10,6 +10,7 @@ from typer import Option
 
 import oncochart
 from oncochart.cli.output import Format
+from warehouse.errors import InputError
 
 Command = Callable[..., None]
 
@@ -42,7 +43,7 @@ DIALECT = {
 place: dict[str, Any] = {"home": None, "db": None}
 
 
-def _expanding(
+def expanding(
     name: str, options: dict[str, Any], combine: Callable[..., Any]
 ) -> Callable[[Command], Command]:
     """A decorator that shows Typer several options in place of one parameter."""
@@ -65,9 +66,16 @@ def _expanding(
     return decorate
 
 
+def assignments(items: list[str] | None, option: str) -> list[tuple[str, str]]:
+    """The two sides of each NAME=VALUE."""
+    if any("=" not in item for item in items or ()):
+        raise InputError(f"Give {option} as NAME=VALUE.")
+    return [(item.rpartition("=")[0].strip(), item.rpartition("=")[2]) for item in items or ()]
+
+
 def _open(home: Path | None, db: str | None) -> "oncochart.Warehouse":
     return oncochart.open(home or place["home"], db or place["db"])
 
 
-with_warehouse = _expanding("warehouse", {"home": Home, "db": Db}, _open)
-with_dialect = _expanding("dialect", DIALECT, dict)
+with_warehouse = expanding("warehouse", {"home": Home, "db": Db}, _open)
+with_dialect = expanding("dialect", DIALECT, dict)

@@ -96,7 +96,7 @@ def _plain(value: Any) -> Any:
 
 def _table(columns: list[str], rows: Any) -> None:
     """Plain aligned text, never cut to the terminal's width: a cut number is a wrong one."""
-    cells = [[_cell(value) for value in row] for row in (columns, *rows)]
+    cells = [[cell(value) for value in row] for row in (columns, *rows)]
     widths = [max(len(row[i]) for row in cells) for i in range(len(columns))]
     right = [
         any(isinstance(row[i], int | float | Decimal) for row in rows) for i in range(len(columns))
@@ -110,7 +110,7 @@ def _table(columns: list[str], rows: Any) -> None:
         print("  ".join(padded).rstrip())
 
 
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     value = value if isinstance(value, float) else _plain(value)

@@ -13,7 +13,6 @@ from warehouse.errors import InputError
 from warehouse.wording import counted
 
 # A table on the screen shows this much. CSV and JSON hold everything.
-SHOWN_VARIABLES = 7
 SHOWN_PAIRS = 25
 SHOWN_STATISTICS = ["x", "y", "n", "measure", "strength", "mic", "mas", "mev", "mcn", "p", "q"]
 
@@ -39,59 +38,6 @@ def sql(
     if save is not None:
         (size,) = (row["patients"] for row in warehouse.saved().records() if row["name"] == save)
         note(f"Saved {counted(size, 'patient')} as the cohort '{save}'.")
-
-
-@with_warehouse
-def similar(
-    warehouse: "oncochart.Warehouse",
-    patient_num: Annotated[int | None, Argument(help="The patient to start from.")] = None,
-    cohort: Annotated[
-        str | None, Option(help="Start from a saved cohort instead.", metavar="NAME")
-    ] = None,
-    k: Annotated[int, Option("-k", min=1, help="How many patients to list.")] = 10,
-    lam: Annotated[
-        float, Option("--lambda", min=0, max=1, help="The weight of diagnoses against variables.")
-    ] = 0.5,
-    variable: Annotated[list[str] | None, Option(help="Compare only these. Repeatable.")] = None,
-    label: Annotated[str | None, Option(help="A category for IVDM to learn likeness from.")] = None,
-    among: Annotated[
-        str | None, Option(help="List only members of this cohort.", metavar="NAME")
-    ] = None,
-    save: Save = None,
-    form: Form = Format.table,
-) -> None:
-    """List the patients most like one patient, or like a cohort.
-
-    Example: oncochart similar 123456789 -k 5 --lambda 0.3
-    """
-    found = warehouse.similar(
-        patient_num,
-        cohort=cohort,
-        k=k,
-        lam=lam,
-        variables=variable or (),
-        label=label,
-        among=among,
-        save=save,
-    )
-    note(found.method())
-    table = found.table
-    if form is Format.table:
-        known = [name for name in found.variables if found.asked[name].count()]
-        shown = [*filter(None, [found.label]), *known[:SHOWN_VARIABLES]]
-        if cohort is None:
-            own = found.asked.select(shown).row(0, named=True)
-            note(
-                f"Patient {patient_num}: "
-                + ", ".join(
-                    f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
-                    for name, value in own.items()
-                )
-            )
-        table = table.select(
-            *(name for name in table.columns if name not in found.asked.columns[1:]), *shown
-        )
-    show(table, form)
 
 
 @with_warehouse

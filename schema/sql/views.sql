@@ -47,29 +47,35 @@ SELECT DISTINCT f.patient_num, c.ancestor AS concept, f.sourcesystem_cd AS sourc
 FROM observation_fact f
 JOIN term_closure c ON c.descendant = f.concept_cd;
 
--- One value for each patient and variable. This is the rule for sources that disagree.
-CREATE OR REPLACE VIEW patient_value AS
-SELECT DISTINCT ON (f.patient_num, v.code)
-       f.patient_num,
+-- Each patient's values of each variable, in order. This is the rule for sources that disagree.
+CREATE OR REPLACE VIEW ranked_value AS
+SELECT f.patient_num,
        v.code AS variable,
        CASE WHEN f.valtype_cd = 'T' THEN f.tval_char END AS value,
        coalesce((f.nval_num + f.nval_high) / 2, f.nval_num)::float8 AS number,
        f.units_cd AS unit,
        f.concept_cd AS concept,
-       f.sourcesystem_cd AS source
+       f.sourcesystem_cd AS source,
+       f.date_kind, f.start_date,
+       row_number() OVER (
+           PARTITION BY f.patient_num, v.code
+           ORDER BY f.derived, f.span_start IS NOT NULL, s.precedence,
+                    CASE v.pick WHEN 'highest' THEN -coalesce(f.nval_num, t.rank)
+                                WHEN 'lowest' THEN coalesce(f.nval_num, t.rank) END,
+                    f.date_kind,
+                    CASE WHEN v.pick = 'last' THEN f.start_date END DESC,
+                    f.start_date, coalesce(f.nval_num, t.rank) DESC NULLS LAST, f.tval_char
+           ROWS UNBOUNDED PRECEDING) AS preference
 FROM observation_fact f
 JOIN term t ON t.code = f.concept_cd AND t.assertion = 'asserted'
 JOIN term v ON v.code = coalesce(t.variable, t.code)
 LEFT JOIN data_source s USING (sourcesystem_cd)
 WHERE f.valtype_cd IN ('N', 'T') AND f.modifier_cd = '@'
-  AND f.tumour_episode IS DISTINCT FROM 'recurrence'
-ORDER BY f.patient_num, v.code,
-         f.derived, f.span_start IS NOT NULL, s.precedence,
-         CASE v.pick WHEN 'highest' THEN -coalesce(f.nval_num, t.rank)
-                     WHEN 'lowest' THEN coalesce(f.nval_num, t.rank) END,
-         f.date_kind,
-         CASE WHEN v.pick = 'last' THEN f.start_date END DESC,
-         f.start_date, coalesce(f.nval_num, t.rank) DESC NULLS LAST, f.tval_char;
+  AND f.tumour_episode IS DISTINCT FROM 'recurrence';
+
+CREATE OR REPLACE VIEW patient_value AS
+SELECT patient_num, variable, value, number, unit, concept, source
+FROM ranked_value WHERE preference = 1;
 
 -- One row a patient. A time is NULL where its event is known to have happened but not when.
 CREATE OR REPLACE VIEW patient AS

@@ -2,8 +2,9 @@
 
 from warehouse import queries, saved
 from warehouse.cohort.model import Criterion, Level, Query, Same, Saved
+from warehouse.cohort.sets import Patients
 from warehouse.database import Database
-from warehouse.errors import InputError
+from warehouse.errors import InputError, suggestion
 from warehouse.saved import Definition
 from warehouse.session import Session
 
@@ -54,6 +55,23 @@ def read(
 
     reader = Reader(session, lambda words: _reports_with(steward, words), rerun)
     return reader.query(definition_in(definition.text))
+
+
+def patients(session: Session, cohort: str) -> Patients:
+    """The members of the cohort that is saved under this name, or else of this expression."""
+    from warehouse.cohort.engine import Engine
+
+    names = session.column("SELECT name FROM saved_cohort")
+    if cohort in names:
+        saved.check_exists(session, cohort)
+        return Engine(session).patients(Saved(cohort))
+    try:
+        query = read(session, Definition("expression", cohort), None)
+    except InputError as error:
+        raise InputError(
+            f"No cohort is saved as '{cohort}'.{suggestion(cohort, names)} As an expression: {error}"
+        ) from None
+    return Engine(session).patients(query.criterion)
 
 
 def _reports_with(steward: Database | None, tsquery: str) -> tuple[int, ...]:

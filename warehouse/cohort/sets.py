@@ -26,14 +26,14 @@ def union(sets: Sequence[Patients]) -> Patients:
 
 def intersection(one: Patients, other: Patients) -> Patients:
     smaller, larger = sorted((one, other), key=len)
-    return smaller[_among(smaller, larger)]
+    return smaller[among(smaller, larger)]
 
 
 def difference(one: Patients, other: Patients) -> Patients:
-    return one[~_among(one, other)]
+    return one[~among(one, other)]
 
 
-def _among(wanted: Patients, patients: Patients) -> NDArray[np.bool_]:
+def among(wanted: Patients, patients: Patients) -> NDArray[np.bool_]:
     if not len(patients):
         return np.zeros(len(wanted), np.bool_)
     found: NDArray[np.bool_] = patients.take(patients.searchsorted(wanted), mode="clip") == wanted

@@ -26,7 +26,11 @@ class Ontology:
 
 
 def entry(
-    code: str, name: str | None, parents: Iterable[str], synonyms: Iterable[str] = ()
+    code: str,
+    name: str | None,
+    parents: Iterable[str],
+    synonyms: Iterable[str] = (),
+    obsolete: bool = False,
 ) -> Term:
     above = tuple(concept_code(parent) for parent in parents if parent != code)
     return Term(
@@ -36,6 +40,7 @@ def entry(
         above,
         "diagnosis",
         synonyms=tuple(dict.fromkeys(synonyms)),
+        obsolete=obsolete,
     )
 
 
@@ -44,13 +49,13 @@ def read_obo(path: Path) -> Ontology:
     ontology = Ontology()
     for tags in _stanzas(path):
         code, name = _plain(tags["id"][0]), _unescaped(tags["name"][0]) if tags["name"] else None
-        parents = [_plain(value) for value in tags["is_a"] + tags["replaced_by"]]
+        parents = [_plain(value) for value in tags["replaced_by"] or tags["is_a"]]
         quoted = (re.match(r'"((?:[^"\\]|\\.)*)"\s+EXACT', value) for value in tags["synonym"])
-        ontology.terms.append(
-            entry(code, name, parents, (_unescaped(found[1]) for found in quoted if found))
-        )
+        synonyms = (_unescaped(found[1]) for found in quoted if found)
+        obsolete = bool(tags["replaced_by"]) or "true" in map(_plain, tags["is_obsolete"])
+        ontology.terms.append(entry(code, name, parents, synonyms, obsolete))
         for other in map(_plain, tags["alt_id"]):
-            ontology.terms.append(replace(entry(other, None, [code]), declared=False))
+            ontology.terms.append(replace(entry(other, None, [code], (), True), declared=False))
         for reference in map(_plain, tags["xref"]):
             vocabulary, _, local = reference.partition(":")
             ontology.references.append((vocabulary, local, concept_code(code)))
@@ -103,17 +108,18 @@ def from_rows(rows: Iterable[Mapping[str, str | None]], system: str) -> Ontology
     names: dict[str, str | None] = {}
     parents: dict[str, list[str]] = defaultdict(list)
     synonyms: dict[str, list[str]] = defaultdict(list)
+    heirs: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         if not (code := row["code"]):
             continue
         names[code] = names.get(code) or row.get("name")
-        for key, listed in (("parents", parents), ("replaced_by", parents), ("synonyms", synonyms)):
+        for key, listed in (("parents", parents), ("replaced_by", heirs), ("synonyms", synonyms)):
             listed[code] += [
                 part.strip() for part in re.split(r"[|;]", row.get(key) or "") if part.strip()
             ]
     names |= {
         parent: None
-        for listed in list(parents.values())
+        for listed in (*parents.values(), *heirs.values())
         for parent in listed
         if parent not in names
     }
@@ -124,8 +130,9 @@ def from_rows(rows: Iterable[Mapping[str, str | None]], system: str) -> Ontology
             entry(
                 prefix + code,
                 name or code,
-                (prefix + parent for parent in parents[code]),
+                (prefix + parent for parent in heirs[code] or parents[code]),
                 [code, *synonyms[code]],
+                bool(heirs[code]),
             )
             for code, name in names.items()
         ]

@@ -11,9 +11,21 @@ from warehouse.session import Session
 MOST_CANDIDATES = 8
 
 
+class UnknownTermError(InputError):
+    """`statement` is the message without the candidates, which not everyone may see."""
+
+    def __init__(self, statement: str, advice: str) -> None:
+        super().__init__(f"{statement} {advice}")
+        self.statement = statement
+
+
+def matches(session: Session, name: str) -> list[str]:
+    return session.column("SELECT term_matches(%s, %s)", [name, fold(name)])
+
+
 def find(session: Session, name: str) -> Term:
     """The one term with this code, name or synonym."""
-    codes = session.column("SELECT term_matches(%s, %s)", [name, fold(name)])
+    codes = matches(session, name)
     if len(codes) == 1:
         return store.fetch(session, codes)[codes[0]]
     candidates = (
@@ -23,11 +35,11 @@ def find(session: Session, name: str) -> Term:
     )
     shown = "".join(f"\n  {term.code}  {term.name}" for term in candidates[:MOST_CANDIDATES])
     if codes:
-        raise InputError(f"Several terms are called '{name}'. Use the code of one:{shown}")
-    hint = (
-        f" Did you mean one of these?{shown}" if shown else " Try: oncochart ontology search WORD"
-    )
-    raise InputError(f"No term in this warehouse is called '{name}'.{hint}")
+        raise UnknownTermError(
+            f"Several terms are called '{name}'.", f"Use the code of one:{shown}"
+        )
+    hint = f"Did you mean one of these?{shown}" if shown else "Try: oncochart ontology search WORD"
+    raise UnknownTermError(f"No term in this warehouse is called '{name}'.", hint)
 
 
 def containing(session: Session, text: str, most: int = MOST_CANDIDATES) -> list[Term]:

@@ -51,6 +51,8 @@ class Term:
     declared: bool = True
     # The ontology that it was loaded from.
     origin: str | None = None
+    # Its ontology no longer uses it. Its parents, if it has any, have taken its place.
+    obsolete: bool = False
 
 
 def concept_code(*parts: str) -> str:

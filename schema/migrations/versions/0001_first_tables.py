@@ -702,6 +702,7 @@ def upgrade() -> None:
         sa.Column("synonyms", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("declared", sa.Boolean(), nullable=False),
         sa.Column("origin", sa.String(length=50), nullable=True),
+        sa.Column("obsolete", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("code", name=op.f("term_pk")),
     )
     op.create_table(

@@ -53,8 +53,7 @@ class Values:
 
     def category(self, term: Term, operator: str) -> Facts:
         """Only values that are sure to compare so are taken: stage II may or may not be above IIA."""
-        codes = self.session.column("SELECT code FROM term WHERE variable = %s", [term.code])
-        values = store.fetch(self.session, codes)
+        values = values_of(self.session, term)
         texts = self.texts(operator)
         if operator == "contains":
             chosen = {
@@ -63,7 +62,7 @@ class Values:
                 if fold(texts[0]) in fold(value.name[len(term.name) :])
             }
             return Facts(Concepts(tuple(sorted(chosen))), recorded=Concepts((term.code,)))
-        asked = [_value(term, values, text) for text in texts]
+        asked = [find_value(term, values, text) for text in texts]
         below: dict[str, set[str]] = {code: {code} for code in values}
         for code in values:
             above = code
@@ -198,7 +197,12 @@ def check_order(low: Any, high: Any) -> None:
         raise InputError("After 'between', give the lower bound first.")
 
 
-def _value(term: Term, values: dict[str, Term], text: str) -> str:
+def values_of(session: Session, category: Term) -> dict[str, Term]:
+    codes = session.column("SELECT code FROM term WHERE variable = %s", [category.code])
+    return store.fetch(session, codes)
+
+
+def find_value(term: Term, values: dict[str, Term], text: str) -> str:
     names = {value.name[len(term.name) + 1 :]: code for code, value in values.items()}
     variable = built_in().get(term.code)
     spelled = fold((variable and variable.match(text)) or text)
