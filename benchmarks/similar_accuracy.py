@@ -1,6 +1,6 @@
 """How often the nearest patients share a patient's class, on public data.
 
-    python -m benchmarks.similar_accuracy DATA_FOLDER [uci] [metabric] [phenopackets] [mixed]
+python -m benchmarks.similar_accuracy DATA_FOLDER [uci] [metabric] [phenopackets] [mixed]
 """
 
 import argparse
@@ -108,9 +108,13 @@ def phenopackets(data: Path) -> None:
     patients, edges = phenopacket_cases(data)
     queries = patients.filter(pl.col("pmid").n_unique().over("disease_id") > 1)
     # The cosine's two constants were chosen on the other half.
-    unseen = np.array([hashlib.sha256(d.encode()).digest()[0] % 2 for d in queries["disease_id"]]) > 0
+    unseen = (
+        np.array([hashlib.sha256(d.encode()).digest()[0] % 2 for d in queries["disease_id"]]) > 0
+    )
     print(f"{len(queries)} queries, {unseen.sum()} of them in the unseen half")
-    print("| measure | as coded | coarser | unseen half: as coded | coarser |\n|---|---|---|---|---|")
+    print(
+        "| measure | as coded | coarser | unseen half: as coded | coarser |\n|---|---|---|---|---|"
+    )
     lists = patients.select("asserted", "excluded")
     for measure in ("cosine", "lin", "path"):
         cases = oncochart.CaseBase.fit(lists, None, "asserted", "excluded", edges, semantic=measure)
@@ -124,7 +128,7 @@ def phenopackets(data: Path) -> None:
 def years(duration: str) -> float | None:
     parts = re.findall(r"(\d+)([YMWD])", duration)
     lengths = {"Y": 1, "M": 1 / 12, "W": 7 / 365, "D": 1 / 365}
-    return sum(int(number) * lengths[unit] for number, unit in parts) if parts else None
+    return sum(float(number) * lengths[unit] for number, unit in parts) if parts else None
 
 
 def mixed(data: Path) -> None:
@@ -132,7 +136,8 @@ def mixed(data: Path) -> None:
     patients, edges = phenopacket_cases(data)
     frame = patients.filter(pl.col("pmid").n_unique().over("disease_id") >= 5).select(
         *("disease_id", "pmid", "asserted", "excluded", "sex"),
-        pl.col("age_last", "onset").map_elements(years, pl.Float64),
+        "onset",
+        pl.col("age_last").map_elements(years, pl.Float64),
     )
     result = oncochart.validate(
         frame,

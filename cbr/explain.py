@@ -105,7 +105,7 @@ class _Family:
         related = []
         for node in asked:
             up = next((up for up in self.above[node] if up in below), None)
-            if node not in shared and up is not None and self.rarity[up] > _LEAST_RARITY:
+            if node not in shared and up is not None and self.rarity[up] >= _LEAST_RARITY:
                 related.append((node, below[up], up))
         told = shared | {node for pair in (*opposed, *related) for node in pair[:2]}
         concept = self.concept

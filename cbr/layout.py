@@ -19,9 +19,9 @@ UNKNOWN_CELL = CELLS - 1
 NO_ROW = np.iinfo(np.int64).max
 SEMANTIC_MEASURES = ("cosine", "path", "lin")
 COSINE, PATH, LIN = range(3)
-# What a concept puts on an ancestor falls by this with each link. A node's weight is its rarity to
-# this power. Both were chosen on half of the diseases of the phenopacket benchmark.
-DECAY = 0.4
+# A concept puts this on a parent, and so much less again with each further link. A node's weight is
+# its rarity to this power. All three were chosen on half of the phenopacket benchmark's diseases.
+PARENT, DECAY = 0.5, 0.25
 RARITY_POWER = 0.75
 
 

@@ -8,7 +8,7 @@ from cbr.arrays import Integers, distinct, frozen_fields, group_starts
 from cbr.frames import Mentions
 from cbr.hierarchy import Vocabulary
 from cbr.kernels.fitting import closure, tally
-from cbr.layout import DECAY, RARITY_POWER, Graph, Lists, Space
+from cbr.layout import DECAY, PARENT, RARITY_POWER, Graph, Lists, Space
 
 # A concept that this share of the patients have says nothing of who is alike. Were it kept, two
 # patients with nothing else recorded would be a perfect match. Among a few patients, it is chance.
@@ -52,7 +52,7 @@ def fit_semantic(
     if is_common.any():
         kept = ~is_common[signed]
         rows, places = rows[kept], places[kept]
-    components = DECAY ** links.astype(np.float64) * rarity[nodes] ** RARITY_POWER
+    components = np.minimum(1, PARENT * DECAY ** (links - 1.0)) * rarity[nodes] ** RARITY_POWER
     lists = group_starts(rows, count), places
     norms = np.sqrt(tally(lists, (starts, nodes, components), size)[1])
     inverse_norms = np.divide(1.0, norms, out=np.zeros(count), where=norms > 0)

@@ -87,7 +87,8 @@ def build_named(database: Database, name: str, settings: dict[str, Any]) -> int:
     with database.snapshot() as session:
         how = likeness.Likeness().amended(session, **settings)
         index = open_index(database, session, how.choice)
-    weighted(index.cases, how).usable_lambda(how.lam)
+    # This tries the settings, and has the search compiled before anyone waits for it.
+    weighted(index.cases, how).nearest(index.cases.fitted([0]), 1, how.lam)
     likeness.keep(database.home, name, how)
     for note in index.notes:
         log.info(note)

@@ -10,7 +10,7 @@ import numpy as np
 
 from cbr.arrays import Floats, Integers
 from cbr.kernels import kernel
-from cbr.layout import COSINE, DECAY, PATH, RARITY_POWER, Graph, Index, Lists
+from cbr.layout import COSINE, DECAY, PARENT, PATH, RARITY_POWER, Graph, Index, Lists
 
 # A similarity this close to 1 is a rounded 1.
 _ROUNDING = 1e-12
@@ -23,6 +23,7 @@ class Likeness(NamedTuple):
     # concept's best match in the query.
     products: Floats
     matches: Floats  # concepts x the query's concepts; no columns for the cosine
+    means: Floats  # of each row of `matches`
     scratch: Floats
 
 
@@ -56,7 +57,8 @@ def likeness_of(index: Index, nodes: Integers, room: Integers, vector: Floats) -
     """`vector` is zeroed scratch space, with an entry for each signed node."""
     concepts = len(index.space.concepts)
     width = 0 if index.measure == COSINE else len(nodes)
-    likeness = Likeness(np.zeros(concepts), np.zeros((concepts, width)), np.empty(width))
+    means = np.zeros(concepts if width else 0)
+    likeness = Likeness(np.zeros(concepts), np.zeros((concepts, width)), means, np.empty(width))
     if index.measure == COSINE:
         _multiply(index, nodes, room, vector, likeness.products)
     else:
@@ -75,7 +77,7 @@ def _multiply(
             square += space.rarity[outside] ** (2 * RARITY_POWER)
             continue
         for place in range(climb(index.graph, signed, room)):
-            vector[room[0, place]] += DECAY ** room[1, place]
+            vector[room[0, place]] += min(1.0, PARENT * DECAY ** (room[1, place] - 1))
     for signed in nodes:
         for place in range(climb(index.graph, signed, room) if signed < outside else 0):
             node = room[0, place]
@@ -105,8 +107,23 @@ def _match(index: Index, nodes: Integers, room: Integers, likeness: Likeness) ->
                 else:
                     both = space.rarity[signed] + space.rarity[space.concepts[other]]
                     match = 2 * space.rarity[node] / both
-                likeness.matches[other, column] = max(likeness.matches[other, column], match)
-                likeness.products[other] = max(likeness.products[other], match)
+                if match > likeness.matches[other, column]:
+                    likeness.means[other] += (match - likeness.matches[other, column]) / len(nodes)
+                    likeness.matches[other, column] = match
+                    likeness.products[other] = max(likeness.products[other], match)
+
+
+@kernel
+def least_distance(lists: Lists, likeness: Likeness, row: int) -> float:
+    """A floor for path and Lin: no best match exceeds the sum of the matches, or the best of all."""
+    first, last = lists.starts[row], lists.starts[row + 1]
+    total = summed = best = 0.0
+    for item in range(first, last):
+        concept = np.uint32(lists.concepts[item])
+        total += likeness.products[concept]
+        summed += likeness.means[concept]
+        best = max(best, likeness.products[concept])
+    return 1.0 - 1e-9 - (total / max(last - first, 1) + min(summed, best)) / 2
 
 
 @kernel

@@ -87,6 +87,10 @@ def _scan(
                 ceiling = min(limit, distances[0]) + _GRAIN
                 if run[offset] > ceiling or (len(scan.candidates) and not scan.candidates[row]):
                     continue
+                if len(likeness.means):
+                    floor = scan.semantic_weight * concepts.least_distance(lists, likeness, row)
+                    if run[offset] + floor > ceiling:
+                        continue
                 distance = 0.0
                 if scan.semantic_weight > 0:
                     distance = scan.semantic_weight * concepts.distance(lists, likeness, row)

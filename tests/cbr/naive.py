@@ -110,7 +110,7 @@ class CaseBase:
         for polarity in self.polarities:
             for code in set(patient[polarity] or []) - {None}:
                 for node, links in ancestors(code, self.edges).items():
-                    weights[polarity, node] += 0.4**links
+                    weights[polarity, node] += 0.5 * 0.25 ** (links - 1) if links else 1
         return weights
 
     def rarity(self, node):

@@ -63,9 +63,9 @@ def test_an_unknown_code_matches_nothing_even_if_it_starts_like_a_known_one():
 
 def test_cycles_loops_and_repeats_are_harmless():
     cycle = [("a", "b"), ("b", "c"), ("c", "a"), ("a", "a"), ("a", "b")]
-    # All nodes are equally rare, so the vectors are rotations of (1, 0.4, 0.16).
+    # All nodes are equally rare, so the vectors are rotations of (1, 1/2, 1/8).
     found = distances(asserting("a", "b", "c"), (["a", "a"], []), cycle)
-    assert found == pytest.approx([0, 9 / 19, 9 / 19])
+    assert found == pytest.approx([0, 37 / 81, 37 / 81])
 
 
 def test_there_is_no_cap_on_concepts():

@@ -58,7 +58,7 @@ def test_similar_lists_others_nearest_first(demo):
 
 
 def test_outcomes_and_treatments_are_not_compared(demo):
-    compared = demo.warehouse.similar(demo.patient).variables
+    compared = demo.warehouse.similar(cohort="Stage").variables
     assert {"age", "STAGE", "ER"} <= set(compared)
     assert not {"RECURRENCE", "SURGERY", "died"} & set(compared)
 

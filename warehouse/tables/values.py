@@ -23,7 +23,7 @@ VALUES = DATED | {
     "unit": pl.Categorical,
     "preference": pl.Int32,
 }
-PATIENTS_AT_A_TIME = 50_000
+PATIENTS_AT_A_TIME = 20_000
 
 
 @dataclass
