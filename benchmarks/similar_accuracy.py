@@ -41,7 +41,7 @@ def metabric_cases(data: Path) -> pl.DataFrame:
     pam50 = pl.col("Pam50 + Claudin-low subtype")
     negative = pl.all_horizontal(pl.col("ER Status", "PR Status", "HER2 Status") == "Negative")
     subtype = pl.when(negative).then(pl.lit("TN")).when(pam50.is_in(["LumA", "LumB"])).then(pam50)
-    return frame.select(*METABRIC_INPUTS, subtype=subtype).drop_nulls("subtype")
+    return frame.select(*METABRIC_INPUTS, "ER Status", subtype=subtype).drop_nulls("subtype")
 
 
 def gower(frame: pl.DataFrame, known: np.ndarray, held: np.ndarray) -> np.ndarray:
@@ -57,7 +57,15 @@ def gower(frame: pl.DataFrame, known: np.ndarray, held: np.ndarray) -> np.ndarra
 
 
 def metabric(data: Path) -> None:
-    frame, sizes = metabric_cases(data), {"cases": 300, "held_out": 60, "repeats": 100}
+    frame = metabric_cases(data)
+    print("With all three receptors that define the triple negative class:")
+    subtypes(frame)
+    print("With ER by immunohistochemistry alone:")
+    subtypes(frame.drop("ER Status"))
+
+
+def subtypes(frame: pl.DataFrame) -> None:
+    sizes = {"cases": 300, "held_out": 60, "repeats": 100}
     classes = np.unique(frame["subtype"].to_numpy(), return_inverse=True)[1]
     right = []
     for known, held in Protocol(**sizes).splits(classes, None):
@@ -107,7 +115,7 @@ def coarser(queries: pl.DataFrame, edges: pl.DataFrame, seed: int) -> pl.DataFra
 def phenopackets(data: Path) -> None:
     patients, edges = phenopacket_cases(data)
     queries = patients.filter(pl.col("pmid").n_unique().over("disease_id") > 1)
-    # The cosine's two constants were chosen on the other half.
+    # The cosine's constants were chosen on the other half.
     unseen = (
         np.array([hashlib.sha256(d.encode()).digest()[0] % 2 for d in queries["disease_id"]]) > 0
     )

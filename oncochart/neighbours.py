@@ -1,5 +1,6 @@
 """The patients that a search found, and why."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -30,11 +31,23 @@ class Neighbours:
         """Those that were compared."""
         return list(self.weights)
 
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """What to call each variable before a reader: LOINC:718-7 goes by its name."""
+        names = self._name({name for name in self.asked.columns if ":" in name})
+        uses = Counter([*names.values(), *self.table.columns])
+        return {
+            code: names[code] if code in names and uses[names[code]] == 1 else code
+            for code in self.table.columns
+        }
+
     def method(self) -> str:
         measure = (
             f"IVDM with the label {self.label}" if self.label else "a label-free distance (HEOM)"
         )
-        compared = (name + f" (weight {w:g})" * (w != 1) for name, w in self.weights.items())
+        compared = (
+            self.titles[name] + f" (weight {w:g})" * (w != 1) for name, w in self.weights.items()
+        )
         parts = [
             (self.lam, f"semantic distance ({self.semantic}) over diagnoses"),
             (1 - self.lam, f"{measure} over {', '.join(compared)}"),

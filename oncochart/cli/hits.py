@@ -45,9 +45,10 @@ def show_hits(found: Neighbours, form: Format, explained: bool) -> None:
 
 
 def _on_screen(found: Neighbours, explained: bool) -> None:
-    table, asked = found.table, found.asked
-    heaviest = sorted(found.variables, key=lambda name: -found.weights[name])
-    shown = [*filter(None, [found.label]), *heaviest[:SHOWN_VARIABLES]]
+    titles = found.titles
+    table, asked = found.table.rename(titles), found.asked.rename(titles, strict=False)
+    heaviest = [titles[one] for one in sorted(found.variables, key=lambda v: -found.weights[v])]
+    shown = [*([titles[found.label]] if found.label else []), *heaviest[:SHOWN_VARIABLES]]
     if len(asked) == 1:
         own = asked.row(0, named=True)
         values = [
@@ -64,6 +65,8 @@ def _on_screen(found: Neighbours, explained: bool) -> None:
         return
     others = asked.to_dicts() if len(asked) == 1 else None
     for hit, why in zip(table.iter_rows(named=True), found.explain(EXPLAINED_HITS), strict=False):
+        why["shares"] = {titles[name]: part for name, part in why["shares"].items()}
+        why["missing"] = [titles[name] for name in why["missing"]]
         to = hit.get("nearest_member", hit.get("asked"))
         print(f"\nPatient {hit['patient_num']}" + (f", against {to}" if to else ""))
         for key, items in _in_words(why, hit, others[0] if others else {}).items():

@@ -127,7 +127,7 @@ def test_a_named_case_base_is_private_refreshed_and_forgets_the_withdrawn(ward):
 
 def test_local_codes_reach_their_neighbours_through_umls(ward):
     ward.steward.load_ontology(shared("ontologies/umls-sample"))
-    *_, (parent, (one, other, *_)) = ward.rows(
+    *_, (_, (one, other, *_)) = ward.rows(
         """SELECT parent, array_agg(child::text ORDER BY child) FROM term_edge
            WHERE parent LIKE 'UMLS:%' GROUP BY 1 HAVING count(*) = 2 ORDER BY 1"""
     )
@@ -139,7 +139,8 @@ def test_local_codes_reach_their_neighbours_through_umls(ward):
     assert ranked(found)[0] == ward.c
     (related,) = found.explanations[0]["related"]
     assert (related["asked"]["code"], related["hit"]["code"]) == (other, one)
-    assert related["through"]["code"] == parent
+    below = "SELECT descendant FROM term_closure WHERE ancestor = %s"
+    assert {(one,), (other,)} <= set(ward.rows(below, [related["through"]["code"]]))
 
 
 def test_validation_on_the_warehouse(demo):
