@@ -87,7 +87,7 @@ def load_ontology(
         )
         store.link(session, name, edges)
         store.prune(session, dropped)
-        session.execute(ANALYSE)
+        store.analyse(session)
     return {"terms": len(codes), "links": len(edges)}
 
 
@@ -113,11 +113,8 @@ def load_mappings(database: Database, path: Path, dialect: Dialect, system: str)
                 raise InputError(f"{path}, row {row['line']}: {what}. Nothing was loaded.")
             edges.add((local, targets[0]))
         store.link(session, f"map {source_name(path)}", edges)
-        session.execute(ANALYSE)
+        store.analyse(session)
     return {"terms": 0, "links": len(edges)}
-
-
-ANALYSE = "ANALYZE term, term_name, term_edge, term_closure, concept_dimension, i2b2"
 
 
 def _begin(session: Session) -> None:

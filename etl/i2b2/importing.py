@@ -97,7 +97,7 @@ def import_i2b2(
         postings.rebuild(session)
         store.save(session, terms_in_use(session))
         summary.withdrawn = withdraw(session, {})
-        session.execute("ANALYZE term, term_name, term_edge, term_closure")
+        store.analyse(session)
         state.renew_version(session)
         audit.record(session, "import", str(folder))
         summary.patients = session.value("SELECT count(*) FROM patient_dimension")

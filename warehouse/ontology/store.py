@@ -9,6 +9,7 @@ from warehouse.ontology.terms import Term, fold
 from warehouse.session import Session
 
 COLUMNS = [field.name for field in dataclasses.fields(Term) if field.name != "parents"]
+WORTH_ANALYSING = 500
 
 
 def fetch(session: Session, codes: Collection[str] | None = None) -> dict[str, Term]:
@@ -62,7 +63,14 @@ def save(session: Session, terms: Iterable[Term]) -> int:
         [json.dumps(list(names))],
     )
     derived.refresh(session, codes, former_parents)
+    if len(changed) >= WORTH_ANALYSING:
+        analyse(session)
     return len(changed)
+
+
+def analyse(session: Session) -> None:
+    """Without statistics, the planner joins thousands of terms to each other row by row."""
+    session.execute("ANALYZE term, term_name, term_edge, term_closure, concept_dimension, i2b2")
 
 
 def link(session: Session, mapping: str, edges: Collection[tuple[str, str]]) -> None:
