@@ -3,17 +3,14 @@
 A column of m points, m_r of them in row r, costs m log m - sum(m_r log m_r). The mutual
 information of a grid is the cost of one column holding everything, less the cost of the grid's
 columns, over n. So the search is a shortest path, with additions and minima alone.
-
-numba notices changes only in the file of the function it cached. After editing this file,
-`lanes.py` or `partition.py`, touch `kernel.py` too.
 """
 
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from analytics.compiled import compiled, inlined
 from analytics.lanes import LANES, min_plus
 
 Floats = NDArray[np.float64]
@@ -21,19 +18,21 @@ Floats = NDArray[np.float64]
 Counts = NDArray[np.uint32]
 
 
+@compiled
 def entropy_table(n: int) -> Floats:
     """k log k for k up to n, rounded so that every sum the search makes of them is exact.
 
     Equal grids then score exactly the same, and no rounding can mislead the pruning.
     """
-    table = np.arange(n + 1, dtype=np.float64)
-    table[1:] *= np.log(table[1:])
-    unit = 2.0 ** (math.frexp(table[-1])[1] - 51)
-    return np.rint(table / unit) * unit
+    table = np.zeros(n + 1, np.float64)
+    unit = math.ldexp(1.0, math.frexp(n * math.log(max(n, 1)))[1] - 51)
+    for k in range(2, n + 1):
+        table[k] = np.rint(k * math.log(k) / unit) * unit
+    return table
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _column_costs(
+@inlined
+def column_costs(
     counts: Counts, rows: int, end: int, starts: int, table: Floats, costs: Floats
 ) -> None:
     """costs[s] for the column from cut s to cut `end`, for each s below `starts`."""
@@ -48,7 +47,7 @@ def _column_costs(
             costs[s] -= table[first - counts[row, s]] + table[second - counts[row + 1, s]]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def cheapest_columns(
     counts: Counts,
     rows: int,
@@ -75,7 +74,7 @@ def cheapest_columns(
     for end in range(1, cuts + 1):
         # With two columns, the first starts at the left edge and the second ends at the right.
         starts = end if columns > 2 or end == cuts else 1
-        _column_costs(counts, rows, end, starts, table, costs)
+        column_costs(counts, rows, end, starts, table, costs)
         least[0] = costs[0]
         for block in range(blocks):
             base, fewest = block * stride, block * LANES

@@ -8,9 +8,9 @@ the grid of r rows and k columns is at offsets[r - 2] + k - 2.
 import math
 
 import numpy as np
-from numba import njit
 
 from analytics.columns import Counts, Floats, cheapest_columns
+from analytics.compiled import compiled
 from analytics.lanes import LANES
 from analytics.partition import (
     count_rows,
@@ -26,15 +26,28 @@ MCN_TOLERANCE = 1e-4
 ROUNDING = 1e-12
 
 
-@njit(cache=True, nogil=True)
-def _scores(x: Counts, y: Counts, cells: int, c: float, mic_e: bool, table: Floats) -> Floats:
-    """The flat matrix with y equipartitioned and x optimised; 0 for grids that MICe leaves out."""
+# What the last search left: the edges of its rows among the levels of y, the first point of each
+# level of x, the point after each cut, and the counts and the table of `cheapest_columns`.
+Search = tuple[Counts, Counts, Counts, Counts, Floats]
+
+
+@compiled
+def most_cells(n: int, alpha: float) -> int:
+    return int(max(n**alpha if alpha <= 1 else min(alpha, n), 4))
+
+
+@compiled
+def search(
+    x: Counts, y: Counts, cells: int, c: float, mic_e: bool, table: Floats, most_rows: int
+) -> tuple[Floats, Search]:
+    """The flat matrix with y equipartitioned and x optimised. Grids that MICe leaves out, and
+    those of more than `most_rows` rows, have 0."""
     n, offsets = len(x), row_offsets(cells)
     scores = np.zeros(offsets[-1], np.float64)
     x_totals, y_totals = running_totals(x), running_totals(y)
     x_levels, y_levels = len(x_totals) - 1, len(y_totals) - 1
     if x_levels < 2 or y_levels < 2:
-        return scores
+        most_rows = 1
     points = merge_points(x, y, x_totals, y_totals)
 
     # Everything is allocated here, for the largest case.
@@ -50,8 +63,9 @@ def _scores(x: Counts, y: Counts, cells: int, c: float, mic_e: bool, table: Floa
     clump_totals = np.empty(x_levels + 1, np.uint32)
     row_of, last_edges = np.empty(y_levels, np.uint32), np.zeros(y_levels + 1, np.uint32)
 
-    clumps = last_budget = solved = 0
-    for asked in range(2, cells // 2 + 1):
+    clumps = last_budget = solved = rows = cuts = 0
+    counts = space[:1].reshape((1, 1))
+    for asked in range(2, most_rows + 1):
         columns = min(asked, cells // asked) if mic_e else cells // asked
         rows = equipartition(y_totals, y_levels, asked, edges)
 
@@ -83,10 +97,10 @@ def _scores(x: Counts, y: Counts, cells: int, c: float, mic_e: bool, table: Floa
             information = (least[0] - least[min(k, useful) - 1]) / n
             if information > ROUNDING:
                 scores[offsets[asked - 2] + k - 2] = min(information / math.log(min(k, rows)), 1.0)
-    return scores
+    return scores, (edges[: rows + 1], points[0], cut_at[: cuts + 1], counts, best)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def row_offsets(cells: int) -> Counts:
     """Where each row of the ragged matrix starts, and then its size."""
     offsets = np.zeros(cells // 2, np.uint32)
@@ -95,12 +109,13 @@ def row_offsets(cells: int) -> Counts:
     return offsets
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def characteristic_matrix(
     x: Counts, y: Counts, cells: int, c: float, mic_e: bool, table: Floats
 ) -> Floats:
     """The flat matrix for two arrays of dense ranks. `table` is `entropy_table(n)`."""
-    matrix, swapped = _scores(x, y, cells, c, mic_e, table), _scores(y, x, cells, c, mic_e, table)
+    matrix = search(x, y, cells, c, mic_e, table, cells // 2)[0]
+    swapped = search(y, x, cells, c, mic_e, table, cells // 2)[0]
     offsets = row_offsets(cells)
     for rows in range(2, cells // 2 + 1):
         for k in range(2, cells // rows + 1):
@@ -111,7 +126,7 @@ def characteristic_matrix(
     return matrix
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def summarise(matrix: Floats, cells: int) -> tuple[float, float, float, float, float]:
     """MIC, MAS, MEV, MCN and TIC."""
     offsets = row_offsets(cells)
@@ -129,14 +144,3 @@ def summarise(matrix: Floats, cells: int) -> tuple[float, float, float, float, f
             if score + MCN_TOLERANCE >= mic:
                 fewest = min(fewest, rows * k)
     return mic, mas, mev, math.log2(fewest), tic
-
-
-@njit(cache=True, nogil=True)
-def total_information(x: Counts, ys: Counts, cells: int, c: float, table: Floats) -> Floats:
-    """TICe of x against each row of `ys`, in one call so that threads can share a null."""
-    totals = np.zeros(len(ys), np.float64)
-    mic_e = len(ys) > 0  # A literal True would have numba compile the kernel a second time.
-    for draw in range(len(ys)):
-        for score in characteristic_matrix(x, ys[draw], cells, c, mic_e, table):
-            totals[draw] += score
-    return totals

@@ -1,6 +1,7 @@
 """The MINE statistics of two variables: MIC, MAS, MEV, MCN and TIC, and Caban's θ."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -10,9 +11,45 @@ from numpy.typing import ArrayLike, NDArray
 
 from analytics.columns import Counts, Floats, entropy_table
 from analytics.errors import AnalysisError
-from analytics.kernel import ROUNDING, characteristic_matrix, row_offsets, summarise
+from analytics.grid import Grid, winning_grid
+from analytics.kernel import ROUNDING, characteristic_matrix, most_cells, row_offsets, summarise
 
 ESTIMATORS = ("mic_approx", "mic_e")
+MOST_BYTES = 4e9
+
+
+@dataclass(frozen=True)
+class Grids:
+    """Which grids are searched; see `mine`."""
+
+    alpha: float = 0.6
+    c: float = 15
+    estimator: str = "mic_approx"
+
+    def __post_init__(self) -> None:
+        alpha, c, estimator = self.alpha, self.c, self.estimator
+        if estimator not in ESTIMATORS:
+            raise AnalysisError(f"estimator must be 'mic_approx' or 'mic_e', not {estimator!r}")
+        if not isinstance(alpha, Real) or not (0 < alpha <= 1 or alpha >= 4):
+            raise AnalysisError(f"alpha must be above 0 and at most 1, or 4 or more, not {alpha!r}")
+        if not isinstance(c, Real) or not 0 < c < math.inf:
+            raise AnalysisError(f"c must be a finite number above 0, not {c!r}")
+
+    @property
+    def mic_e(self) -> bool:
+        return self.estimator == "mic_e"
+
+    def cells(self, n: int, levels: int) -> int:
+        """The most cells for n points with so many distinct values, if the search has room."""
+        cells = most_cells(n, float(self.alpha))
+        columns = min(math.sqrt(cells) if self.mic_e else cells / 2, levels)
+        cuts = min(self.c * cells / 2, levels)
+        if (needed := 8 * columns * cuts + 4 * min(2 * self.c, levels) * cells) > MOST_BYTES:
+            raise AnalysisError(
+                f"grids of {cells:,} cells on {n:,} rows need {needed / 1e9:,.0f} GB, and the limit "
+                f"is {MOST_BYTES / 1e9:.0f}: lower alpha or c, or use the estimator mic_e"
+            )
+        return cells
 
 
 @dataclass(frozen=True)
@@ -31,18 +68,36 @@ class Mine:
     """The sum of all scores."""
     _scores: Floats = field(repr=False, compare=False)
     _cells: int = field(repr=False, compare=False)
+    _grids: Grids = field(repr=False, compare=False)
+    _ranks: tuple[Counts, Counts] = field(repr=False, compare=False)
+    _values: tuple[NDArray[Any], NDArray[Any]] = field(repr=False, compare=False)
 
     @property
     def theta(self) -> float:
         """MIC · MEV / (MAS · MCN), a reconstruction of the score of Caban et al. (2012)."""
-        if self.mic == 0:
-            return 0.0
-        return self.mic * self.mev / (self.mas * self.mcn) if self.mas > ROUNDING else math.inf
+        return float(theta(self.mic, self.mas, self.mev, self.mcn))
 
     @property
     def matrix(self) -> list[Floats]:
         """The characteristic matrix: matrix[i][j] has i + 2 bins on y and j + 2 on x."""
         return np.split(self._scores, row_offsets(self._cells)[1:-1])
+
+    @property
+    def grid(self) -> Grid:
+        """The grid that scores MIC; of several, one with the fewest cells."""
+        c, mic_e = float(self._grids.c), self._grids.mic_e
+        return winning_grid(self._ranks, self._values, self.matrix, self._cells, c, mic_e)
+
+
+def theta(mic: Any, mas: Any, mev: Any, mcn: Any, weights: Sequence[float] = (1, 1, 1, 1)) -> Any:
+    """For numbers or arrays. The weights are the exponents of MIC, MAS, MEV and MCN."""
+    asymmetry = np.where(mas <= ROUNDING, 0.0, mas)
+    above, below = (
+        mic ** weights[0] * mev ** weights[2],
+        asymmetry ** weights[1] * mcn ** weights[3],
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(mic == 0, 0.0, above / below)
 
 
 def mine(
@@ -57,29 +112,16 @@ def mine(
     >>> round(mine(range(100), [(i - 49.5) ** 2 for i in range(100)]).mic, 6)
     1.0
     """
-    if estimator not in ESTIMATORS:
-        raise AnalysisError(f"estimator must be 'mic_approx' or 'mic_e', not {estimator!r}")
-    if not isinstance(alpha, Real) or not (0 < alpha <= 1 or alpha >= 4):
-        raise AnalysisError(f"alpha must be above 0 and at most 1, or 4 or more, not {alpha!r}")
-    if not isinstance(c, Real) or not 0 < c < math.inf:
-        raise AnalysisError(f"c must be a finite number above 0, not {c!r}")
+    grids = Grids(alpha, c, estimator)
     xs, ys = _numbers(x, "x"), _numbers(y, "y")
     if len(xs) != len(ys):
         raise AnalysisError(f"x has {len(xs)} values and y has {len(ys)}: they must be paired")
     if len(xs) < 2:
         raise AnalysisError(f"at least 2 pairs of values are needed, not {len(xs)}")
-    return mine_of_levels(dense_ranks(xs), dense_ranks(ys), alpha, c, estimator)
-
-
-def mine_of_levels(
-    x: Counts, y: Counts, alpha: float = 0.6, c: float = 15, estimator: str = "mic_approx"
-) -> Mine:
-    """`mine` for dense ranks, with no checks, so that a table's columns are sorted only once."""
-    n = len(x)
-    cells = int(max(n**alpha if alpha <= 1 else min(alpha, n), 4))
-    scores = characteristic_matrix(x, y, cells, float(c), estimator == "mic_e", entropy_table(n))
-    mic, mas, mev, mcn, tic = summarise(scores, cells)
-    return Mine(mic, mas, mev, mcn, tic, scores, cells)
+    n, ranks = len(xs), (dense_ranks(xs), dense_ranks(ys))
+    cells = grids.cells(n, int(max(ranks[0].max(), ranks[1].max())) + 1)
+    scores = characteristic_matrix(*ranks, cells, float(c), grids.mic_e, entropy_table(n))
+    return Mine(*summarise(scores, cells), scores, cells, grids, ranks, (xs, ys))
 
 
 def dense_ranks(values: NDArray[Any]) -> Counts:
@@ -94,7 +136,7 @@ def dense_ranks(values: NDArray[Any]) -> Counts:
 def _numbers(values: ArrayLike, name: str) -> NDArray[Any]:
     not_numbers = f"{name} must be a sequence of numbers; for categories, use associate()"
     try:
-        array = np.asarray(values)
+        array = np.array(values)
         if array.dtype == object and not any(isinstance(item, str) for item in array.flat):
             array = array.astype(np.float64)
     except (TypeError, ValueError, OverflowError):

@@ -1,42 +1,46 @@
-"""The ranking of the pairs of a table's variables by significance."""
+"""The pairs of a table's variables: choosing them, and having them measured and tested."""
 
-import difflib
-import math
-import sys
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from itertools import combinations, product
-from numbers import Integral
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from analytics import permutation
+from analytics import contingency, permutation, survival, workload
+from analytics.distance import distance_correlation
 from analytics.errors import AnalysisError
-from analytics.pair import Pair, examine
-from analytics.tails import false_discovery_rates
-from analytics.variables import Variable, variable
+from analytics.examine import FOUND, Integers, Outcome, examine
+from analytics.names import known
+from analytics.ranking import ranking
+from analytics.rows import complete_rows
+from analytics.settings import Settings
+from analytics.tails import log_gamma_tail
+from analytics.variables import Kind, Variables
 
-SCORES = ("strength", "mic", "mas", "mev", "mcn", "tic", "theta", "pearson", "spearman", "p", "q")
-SCHEMA = pl.Schema(
-    {"x": pl.String(), "y": pl.String(), "n": pl.Int64(), "measure": pl.String()}
-    | dict.fromkeys(SCORES, pl.Float64())
-    | {"note": pl.String()}
-)
-# A task takes pairs until it has about this many rows: enough to outweigh sending it.
-ROWS_PER_TASK = 20_000
+# Each censored time's events: true where it ended in one. None if they are not known.
+Events = Mapping[str, pl.Series | None]
+
+MOST_PAIRS = 10_000_000
+LONG_SECONDS = 300
+
+log = logging.getLogger("oncochart")
 
 
 def associate(
     frame: pl.DataFrame,
     x: Sequence[str] | None = None,
     y: Sequence[str] | None = None,
-    seed: int = 0,
+    *,
+    events: Events | None = None,
     executor: Executor | None = None,
     progress: Callable[[int, int], object] | None = None,
+    **options: Any,
 ) -> pl.DataFrame:
-    """One row for each pair of columns, the most significant first.
+    """One row for each pair of columns, the most significant first. Options are `Settings`.
 
     With neither `x` nor `y`, all pairs; with one of them, those columns against all the others;
     with both, one set against the other. Each pair uses the rows where both values are present.
@@ -46,85 +50,95 @@ def associate(
     The work runs on `executor`, or else in the calling thread, with the same result.
     `progress(done, total)` counts pairs, and is called in the calling thread.
     """
-    if not isinstance(frame, pl.DataFrame):
-        raise AnalysisError(f"frame must be a Polars DataFrame, not {type(frame).__name__}")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise AnalysisError(f"seed must be a whole number, 0 or more, not {seed!r}")
-    names = _choose_pairs(frame.columns, x, y)
-    needed = dict.fromkeys(name for pair in names for name in pair)
-    variables = {name: variable(frame[name]) for name in needed}
+    settings, events = Settings(**options), events or {}
+    names, pairs = _choose_pairs(frame.columns, x, y)
+    variables = Variables.of(frame[names], events)
+    costs = workload.seconds(variables, pairs, settings)
+    if costs.sum() > LONG_SECONDS:
+        log.warning(
+            "%s pairs of %s rows will take roughly %s of one core's time. Fewer variables, fewer "
+            "rows or a lower alpha shorten it.",
+            f"{len(pairs):,}", f"{frame.height:,}", workload.in_words(costs.sum()),
+        )  # fmt: skip
 
-    size = ROWS_PER_TASK // max(frame.height, 100) + 1
-    tasks = [
-        [(variables[first], variables[second]) for first, second in names[start : start + size]]
-        for start in range(0, len(names), size)
-    ]
     run = executor.map if executor else map
-    pairs: list[Pair] = []
-    if progress:
-        progress(0, len(names))
-    for examined in run(partial(_examine_all, seed=seed), tasks):
-        pairs += examined
-        if progress:
-            progress(len(pairs), len(names))
+    progress = progress or (lambda done, total: None)
+    progress(done := 0, len(pairs))
+    event_names = {time: None if seen is None else seen.name for time, seen in events.items()}
+    found = np.empty(len(pairs), FOUND)
+    for part in run(
+        partial(_examine, variables, event_names, settings), workload.tasks(pairs, costs)
+    ):
+        found[done : done + len(part)] = part
+        progress(done := done + len(part), len(pairs))
 
-    waiting = [(pair, pair.statistic) for pair in pairs if pair.statistic is not None]
-    sizes = sorted({n for pair, _ in waiting for n in permutation.null_weights(pair.n)})[::-1]
-    nulls = dict(zip(sizes, run(partial(permutation.simulate_null, seed=seed), sizes), strict=True))
-    for pair, statistic in waiting:
-        pair.log_p = permutation.log_p(statistic, pair.n, nulls)
-    return _ranking(pairs)
+    log_p = np.full(len(pairs), np.nan)
+    own = found["outcome"] == Outcome.PERMUTATION
+    log_p[own] = permutation.log_p(found["statistic"][own], found["n"][own], settings.seed, run)
+    own = found["outcome"] == Outcome.CONTINGENCY
+    log_p[own] = contingency.log_p(found[own])
+    own = found["outcome"] == Outcome.LOG_RANK
+    log_p[own] = log_gamma_tail(found["freedom"][own] / 2, found["statistic"][own] / 2)
+    return ranking(variables, pairs, found, log_p, settings, by_x=x is not None)
 
 
-def _examine_all(task: list[tuple[Variable, Variable]], seed: int) -> list[Pair]:
-    return [examine(x, y, seed) for x, y in task]
+def _examine(
+    variables: Variables, event_names: dict[str, str | None], settings: Settings, pairs: Integers
+) -> NDArray[np.void]:
+    levels, numbers = variables.levels, variables.numbers
+    found = np.full(len(pairs), np.nan, FOUND)
+    grids = float(settings.alpha), float(settings.c), settings.mic_e
+    examine(
+        (variables.kinds, levels, numbers, variables.keys), pairs, grids, int(settings.seed), found
+    )
+    for at in np.flatnonzero(found["outcome"] == Outcome.LOG_RANK):
+        found["outcome"][at] = _compare_survival(variables, event_names, pairs[at], found[at])
+    if settings.distance_correlation:
+        for at in np.flatnonzero(np.isfinite(found["pearson"])):
+            x, y = pairs[at]
+            found["dcor"][at] = distance_correlation(levels[x], levels[y], numbers[x], numbers[y])
+    return found
+
+
+def _compare_survival(
+    variables: Variables, event_names: dict[str, str | None], pair: Integers, found: Any
+) -> Outcome:
+    time, other = pair if variables.kinds[pair[0]] == Kind.CENSORED else pair[::-1]
+    event = event_names[variables.names[time]]
+    if variables.kinds[other] == Kind.CENSORED:
+        return Outcome.BOTH_CENSORED
+    if event is None:
+        return Outcome.X_NO_EVENT if time == pair[0] else Outcome.Y_NO_EVENT
+    if event == variables.names[other]:
+        return Outcome.OWN_EVENT
+    rows, times, levels = complete_rows(variables.levels[time], variables.levels[other])
+    seen, unordered = variables.numbers[time, rows] == 1, variables.kinds[other] == Kind.UNORDERED
+    groups = survival.groups_of(levels, bool(unordered), int(seen.sum()))
+    if not (test := survival.log_rank(times, seen, groups)):
+        return Outcome.TOO_FEW_EVENTS
+    found["statistic"], found["freedom"] = test.statistic, test.freedom
+    found["strength"] = test.strength
+    return Outcome.LOG_RANK
 
 
 def _choose_pairs(
     columns: list[str], x: Sequence[str] | None, y: Sequence[str] | None
-) -> list[tuple[str, str]]:
-    """Each pair once, whichever way round it is first met, and no column with itself."""
-    if x is None and y is None:
-        pairs = list(combinations(columns, 2))
-    else:
-        distinct: dict[frozenset[str], tuple[str, str]] = {}
-        for first, second in product(_known(x, columns), _known(y, columns)):
-            if first != second:
-                distinct.setdefault(frozenset((first, second)), (first, second))
-        pairs = list(distinct.values())
-    if not pairs:
+) -> tuple[list[str], Integers]:
+    """The columns needed, and pairs of positions among them: each pair once, whichever way round
+    it is first met, and no column with itself."""
+    xs, ys = known(x, columns), known(y, columns)
+    shared = len(set(xs) & set(ys))
+    count = len(xs) * len(ys) - shared * (shared + 1) // 2
+    if not count:
         raise AnalysisError(
             "there is no pair to compare: at least two different columns are needed"
         )
-    return pairs
-
-
-def _known(names: Sequence[str] | None, columns: list[str]) -> list[str]:
-    if names is None:
-        return columns
-    chosen = [names] if isinstance(names, str) else list(names)
-    for name in chosen:
-        if name not in columns:
-            folded = {column.casefold(): column for column in columns}
-            nearest = difflib.get_close_matches(str(name).casefold(), folded, n=1, cutoff=0)
-            hint = f"; the nearest name is {folded[nearest[0]]!r}" if nearest else ""
-            raise AnalysisError(f"there is no column {name!r}{hint}")
-    return chosen
-
-
-def _ranking(pairs: list[Pair]) -> pl.DataFrame:
-    """Ordered by log p, which still differs between pairs whose p is too small for a float."""
-
-    def rank(pair: Pair) -> tuple[float, float, str, str]:
-        log_p = math.inf if pair.log_p is None else pair.log_p
-        return log_p, -(pair.strength or 0.0), pair.x, pair.y
-
-    pairs = sorted(pairs, key=rank)
-    p = np.exp([pair.log_p for pair in pairs if pair.log_p is not None])
-    p = p.clip(sys.float_info.min, 1.0)
-    untested = [None] * (len(pairs) - len(p))
-    tests = {"p": p.tolist() + untested, "q": false_discovery_rates(p).tolist() + untested}
-    return pl.DataFrame(
-        {name: tests.get(name) or [getattr(pair, name) for pair in pairs] for name in SCHEMA},
-        schema=SCHEMA,
-    )
+    if count > MOST_PAIRS:
+        raise AnalysisError(
+            f"{count:,} pairs are more than the limit of {MOST_PAIRS:,}: name fewer with x and y"
+        )
+    place = {name: at for at, name in enumerate(dict.fromkeys([*xs, *ys]))}
+    firsts, seconds = np.arange(len(xs)), np.array([place[name] for name in ys])
+    met_before = np.isin(firsts, seconds)[:, None] & (seconds <= firsts[:, None])
+    first, second = np.nonzero(~met_before)
+    return list(place), np.column_stack([first, seconds[second]])

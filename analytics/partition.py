@@ -5,15 +5,15 @@ totals, starting from 0, so group g has totals[g + 1] - totals[g] points.
 """
 
 import numpy as np
-from numba import njit
 
 from analytics.columns import Counts
+from analytics.compiled import compiled
 
 # Distinct points sorted by (x, y): where each level of x starts, each one's y, how often it occurs.
 Points = tuple[Counts, Counts, Counts]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def running_totals(levels: Counts) -> Counts:
     """How many points lie below each level, and then how many there are in all."""
     top = int(levels.max())
@@ -25,7 +25,7 @@ def running_totals(levels: Counts) -> Counts:
     return totals
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def merge_points(x: Counts, y: Counts, x_totals: Counts, y_totals: Counts) -> Points:
     """Sort by counting, first on y and then on x, and merge points that coincide."""
     n = len(x)
@@ -54,7 +54,7 @@ def merge_points(x: Counts, y: Counts, x_totals: Counts, y_totals: Counts) -> Po
     return starts, ys, weights
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def equipartition(totals: Counts, groups: int, bins: int, edges: Counts) -> int:
     """Share whole groups among at most `bins` bins, and return how many were formed.
 
@@ -80,7 +80,7 @@ def equipartition(totals: Counts, groups: int, bins: int, edges: Counts) -> int:
     return formed
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def find_clumps(
     points: Points, x_totals: Counts, row_of: Counts, clump_starts: Counts, clump_totals: Counts
 ) -> int:
@@ -104,7 +104,7 @@ def find_clumps(
     return clumps
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def count_rows(
     points: Points, row_of: Counts, rows: int, cut_at: Counts, cuts: int, counts: Counts
 ) -> None:

@@ -6,22 +6,23 @@ ladder of simulations serves all the larger ones.
 """
 
 import math
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 
 import numpy as np
 
-from analytics.columns import Counts, entropy_table
-from analytics.kernel import total_information
-from analytics.tails import Null
-from analytics.variables import Kind, Sample
+from analytics.columns import Counts, Floats, entropy_table
+from analytics.compiled import compiled, signed
+from analytics.kernel import characteristic_matrix
+from analytics.rows import commonest
+from analytics.tails import against, log_p_of_draws
 
 CELLS = 9
 CUTS_PER_COLUMN = 5.0
-DRAWS = 20_000
-BATCH = 500
+# A null is drawn in parts, which workers share.
+PARTS, DRAWS_A_PART = 8, 2_500
 LADDER = (48, 96, 192, 384, 768)
-# The statistic is a sum of n · I / log(shorter side) over the grids; see `Null`.
+# The statistic is a sum of n · I / log(shorter side) over the grids; see `log_p_of_draws`.
 TAIL_SCALE = sum(
     1 / math.log(min(rows, columns))
     for rows in range(2, CELLS // 2 + 1)
@@ -29,51 +30,66 @@ TAIL_SCALE = sum(
 )
 
 
-def suits(sample: Sample) -> bool:
-    """Whether a variable is ordered, with so few ties that breaking them loses little."""
-    commonest = int(sample.sizes.max())
-    return sample.kind is not Kind.UNORDERED and commonest <= max(len(sample.levels) / 8, 2)
+@compiled
+def suits(totals: Counts) -> bool:
+    """Whether an ordered variable has so few ties that breaking them loses little."""
+    return bool(commonest(totals) <= max(totals[-1] / 8, 2))
 
 
-def statistic(x: Sample, y: Sample, rng: np.random.Generator) -> float:
-    """n · TICe, with the ties of each variable broken independently."""
-    n = len(x.levels)
-    xs, ys = _untied(x, rng), _untied(y, rng)
-    return n * float(total_information(xs, ys[None], CELLS, CUTS_PER_COLUMN, entropy_table(n))[0])
-
-
-def null_weights(n: int) -> dict[int, float]:
-    """The sizes whose nulls stand for n's, each with its weight: linear in 1 / n."""
-    if n <= LADDER[0] or n in LADDER:
-        return {n: 1.0}
-    if n > LADDER[-1]:
-        return {LADDER[-1]: 1.0}
-    below = max(size for size in LADDER if size < n)
-    above = min(size for size in LADDER if size > n)
-    weight = (1 / n - 1 / above) / (1 / below - 1 / above)
-    return {below: weight, above: 1 - weight}
-
-
-@lru_cache(maxsize=128)
-def simulate_null(n: int, seed: int) -> Null:
-    """The statistic on random permutations of n untied values."""
-    rng = np.random.default_rng([seed, n])
-    ranks, table = np.arange(n, dtype=np.uint32), entropy_table(n)
-    shuffled = np.tile(ranks, (BATCH, 1))
-    draws = []
-    for _ in range(DRAWS // BATCH):
-        rng.permuted(shuffled, axis=1, out=shuffled)
-        draws.append(total_information(ranks, shuffled, CELLS, CUTS_PER_COLUMN, table))
-    return Null.of(n * np.concatenate(draws), TAIL_SCALE)
-
-
-def log_p(observed: float, n: int, nulls: Mapping[int, Null]) -> float:
-    """The log of p, given the nulls of the sizes in `null_weights(n)`."""
-    return sum(weight * nulls[size].log_p(observed) for size, weight in null_weights(n).items())
-
-
-def _untied(sample: Sample, rng: np.random.Generator) -> Counts:
-    n = len(sample.levels)
-    ranks = np.empty(n, np.uint32)
-    ranks[(sample.levels.astype(np.int64) * n + rng.permutation(n)).argsort()] = np.arange(n)
+@compiled
+def untied(levels: Counts, totals: Counts) -> Counts:
+    """Ranks, with ties broken at random."""
+    n = len(levels)
+    if len(totals) > n:
+        return levels
+    rows, ranks, free = np.empty(n, np.uint32), np.empty(n, np.uint32), totals.copy()
+    for row in range(n):
+        # Shuffles each level's rows as they arrive.
+        first, place = signed(totals[levels[row]]), signed(free[levels[row]])
+        other = first + int(np.random.random() * (place - first + 1))
+        rows[place], rows[other] = rows[other], row
+        free[levels[row]] += 1
+    for rank in range(n):
+        ranks[rows[rank]] = rank
     return ranks
+
+
+@compiled
+def statistic(x: Counts, y: Counts, table: Floats) -> float:
+    """n · TICe of untied ranks."""
+    # Literals would have numba compile the whole search a second time.
+    cells, mic_e = signed(CELLS), len(x) > 0
+    return len(x) * float(characteristic_matrix(x, y, cells, CUTS_PER_COLUMN, mic_e, table).sum())
+
+
+def log_p(statistics: Floats, n: Floats, seed: int, run: Callable[..., Iterator[Floats]]) -> Floats:
+    """Each n up to the ladder has its own null. Between its rungs, log p is linear in 1 / n."""
+    n = n.clip(max=LADDER[-1])
+    rungs = np.array([*range(1, LADDER[0]), *LADDER])
+    below, above = rungs[rungs.searchsorted(n, "right") - 1], rungs[rungs.searchsorted(n)]
+    share = (1 / n - 1 / above) / np.where(below < above, 1 / below - 1 / above, 1)
+    sizes = np.union1d(below, above).tolist()[::-1]
+    parts = [(size, part) for size in sizes for part in range(PARTS)]
+    drawn = run(partial(_null_part, seed=seed), parts)
+    result = np.zeros(len(n))
+    for size in sizes:
+        draws = np.sort(np.concatenate([next(drawn) for _ in range(PARTS)]))
+        weight = (below == size) * share + (above == size) * (1 - share)
+        own = weight > 0
+        result[own] += weight[own] * log_p_of_draws(against(statistics[own], draws), TAIL_SCALE)
+    return result
+
+
+@lru_cache(maxsize=64 * PARTS)
+def _null_part(which: tuple[int, int], seed: int) -> Floats:
+    rng = np.random.default_rng([seed, *which])
+    ranks = np.arange(which[0], dtype=np.uint32)
+    return _statistics(ranks, rng.permuted(np.tile(ranks, (DRAWS_A_PART, 1)), axis=1))
+
+
+@compiled
+def _statistics(x: Counts, shuffled: Counts) -> Floats:
+    table, found = entropy_table(len(x)), np.empty(len(shuffled), np.float64)
+    for draw in range(len(shuffled)):
+        found[draw] = statistic(x, shuffled[draw], table)
+    return found

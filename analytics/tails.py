@@ -1,10 +1,10 @@
 """Tail probabilities, as logarithms so that the strongest associations stay in order."""
 
-import math
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.special import gammaincc
+from numpy.typing import NDArray
+from scipy.special import gammaincc, gammaln
 
 from analytics.columns import Floats
 
@@ -12,49 +12,42 @@ from analytics.columns import Floats
 ENOUGH_BEYOND = 30
 # Statistics this close are the same one, summed in another order.
 SAME = 1e-7
+# A statistic beside its values on shuffled data: their number, how many are at least as large,
+# the ENOUGH_BEYOND-th largest, and their mean and variance.
+DRAWN = ("statistic", "draws", "beyond", "anchor", "mean", "variance")
 
 
-def log_gamma_tail(shape: float, x: float) -> float:
+def log_gamma_tail(shape: Any, x: Any) -> Floats:
     """log P(X > x) for a gamma variable of scale 1."""
-    tail = float(gammaincc(shape, max(x, 0.0)))
-    if tail > 1e-300:
-        return math.log(tail)
-    # The first term of the continued fraction, which is all that matters this far out.
-    return shape * math.log(x) - x - math.lgamma(shape) - math.log(x - shape + 1)
+    tail = gammaincc(shape, np.maximum(x, 0.0))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # The first term of the continued fraction, which is all that matters far out.
+        far = shape * np.log(x) - x - gammaln(shape) - np.log(x - shape + 1)
+        return np.asarray(np.where(tail > 1e-300, np.log(tail), far))
 
 
-@dataclass(frozen=True)
-class Null:
-    """A statistic's values on shuffled data.
+def against(statistics: Floats, draws: Floats) -> dict[str, Any]:
+    """The fields of DRAWN, given all the draws in rising order."""
+    beyond = len(draws) - draws.searchsorted(statistics - SAME)
+    fields = statistics, len(draws), beyond, draws[-ENOUGH_BEYOND], draws.mean(), draws.var()
+    return dict(zip(DRAWN, fields, strict=True))
+
+
+def log_p_of_draws(drawn: dict[str, Any] | NDArray[np.void], scale: float) -> Floats:
+    """The log of the chance that shuffled data scores at least each statistic.
 
     Where the draws run out, the tail goes on as a shifted gamma with their mean and variance.
     Its scale is not fitted: a table with mutual information I turns up by chance about once in
     exp(n I) shuffles, which fixes how fast the tail of a statistic made of I must fall.
     """
-
-    draws: Floats
-    scale: float
-    shape: float
-    shift: float
-
-    @classmethod
-    def of(cls, draws: Floats, scale: float) -> "Null":
-        shape = max(float(draws.var()) / scale**2, 1.0)
-        return cls(np.sort(draws), scale, shape, float(draws.mean()) - shape * scale)
-
-    def beyond(self, statistic: float) -> int:
-        """How many draws are at least as large."""
-        return len(self.draws) - int(self.draws.searchsorted(statistic - SAME))
-
-    def log_p(self, statistic: float) -> float:
-        """The log of the chance that shuffled data scores at least this."""
-        anchor = min(statistic, float(self.draws[-ENOUGH_BEYOND]))
-        counted = max(self.beyond(statistic), ENOUGH_BEYOND)
-        further = self._log_tail(statistic) - self._log_tail(anchor)
-        return math.log((counted + 1) / (len(self.draws) + 1)) + further
-
-    def _log_tail(self, statistic: float) -> float:
-        return log_gamma_tail(self.shape, (statistic - self.shift) / self.scale)
+    statistic, draws, beyond, anchor, mean, variance = (drawn[field] for field in DRAWN)
+    shape = np.maximum(variance / scale**2, 1.0)
+    here, there = (
+        log_gamma_tail(shape, shape + (point - mean) / scale)
+        for point in (statistic, np.minimum(statistic, anchor))
+    )
+    counted: Floats = np.log((np.maximum(beyond, ENOUGH_BEYOND) + 1) / (draws + 1))
+    return counted + (here - there)
 
 
 def false_discovery_rates(p: Floats) -> Floats:

@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from analytics.estimators import Preparer, Selector
     from analytics.mine import mine
     from cbr.casebase import CaseBase
     from nlp.reading import assertion, extract
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from oncochart.api import Warehouse, open
     from oncochart.extraction import extract_files
     from oncochart.loading import draft
+    from oncochart.preparation import prepare
     from oncochart.validation import validate
     from warehouse.errors import BusyError, InputError, OncochartError
 
@@ -22,6 +24,8 @@ __all__ = [
     "CaseBase",
     "InputError",
     "OncochartError",
+    "Preparer",
+    "Selector",
     "Warehouse",
     "assertion",
     "associate",
@@ -30,10 +34,12 @@ __all__ = [
     "extract_files",
     "mine",
     "open",
+    "prepare",
     "validate",
 ]
 
 _HOMES = {
+    "analytics.estimators": ["Preparer", "Selector"],
     "analytics.mine": ["mine"],
     "cbr.casebase": ["CaseBase"],
     "nlp.reading": ["assertion", "extract"],
@@ -41,6 +47,7 @@ _HOMES = {
     "oncochart.api": ["Warehouse", "open"],
     "oncochart.extraction": ["extract_files"],
     "oncochart.loading": ["draft"],
+    "oncochart.preparation": ["prepare"],
     "oncochart.validation": ["validate"],
     "warehouse.errors": ["BusyError", "InputError", "OncochartError"],
 }

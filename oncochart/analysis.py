@@ -1,15 +1,21 @@
-"""Associations in a table that the user brings."""
+"""Associations between the variables of a file, a frame or a cohort."""
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from analytics import pairs
-from oncochart.workers import threads
+from analytics import pairs, selection
+from analytics.settings import Settings, check_threshold
+from oncochart.study import Censored, gather, listed
+from oncochart.workers import or_threads
+from warehouse.errors import InputError
+from warehouse.files import PAGES, check_target, write_text
 
 log = logging.getLogger("oncochart")
 
@@ -19,38 +25,52 @@ def associate(
     x: Sequence[str] | None = None,
     y: Sequence[str] | None = None,
     *,
-    seed: int = 0,
+    censored: Censored | None = None,
+    order: Mapping[str, Sequence[str]] | None = None,
+    select: int | None = None,
+    threshold: float | None = None,
+    report: str | os.PathLike[str] | None = None,
+    executor: Executor | None = None,
     progress: Callable[[int, int], None] | None = None,
-    **dialect: Any,
+    **options: Any,
 ) -> pl.DataFrame:
     """Rank pairs of columns of a Polars or pandas frame, or of the file at a path.
 
-    `dialect` takes a source's settings for reading a file, such as `encoding`.
+    Options: `rank`, `weights`, `distance_correlation`, `alpha`, `c`, `estimator`, `seed`, and a
+    source's settings for reading a file, such as `encoding`.
     """
-    if not x:
-        x, y = y, None
-    x, y = ([names] if isinstance(names, str) else list(names or ()) for names in (x, y))
-    if isinstance(table, str | os.PathLike):
-        table, names = read_table(Path(table), dialect, [*x, *y])
-        x, y = ([names[name] for name in side] for side in (x, y))
-    elif not isinstance(table, pl.DataFrame):
-        table = pl.from_pandas(table)
-    with threads() as executor:
-        return pairs.associate(
-            table, x or None, y or None, seed=seed, executor=executor, progress=progress
+    chosen = {one.name: options.pop(one.name) for one in fields(Settings) if one.name in options}
+    settings = Settings(**chosen)
+    x, y = listed(x), listed(y)
+    x, y = (x, y) if x else (y, [])
+    if threshold is not None:
+        check_threshold(threshold)
+    if select is not None:
+        selection.check_selection(select, selection.THRESHOLD)
+        if len(x) != 1:
+            raise InputError("To select predictors, name their one target with -x.")
+    if report is not None:
+        check_target(Path(report), *PAGES)
+
+    study = gather(table, [*x, *y], not y, options, censored, order)
+    x, y = study.columns(x), study.columns(y)
+    for time, seen in study.events.items():
+        if seen is not None and (not y or time in (*x, *y)):
+            log.info("%s is a censored time, with %s events in %s.", time, seen.sum(), seen.name)
+    with or_threads(executor) as workers:
+        shared: dict[str, Any] = chosen | {"events": study.events, "executor": workers}
+        ranked = result = pairs.associate(
+            study.frame, x or None, y or None, progress=progress, **shared
         )
+        if select is not None:
+            found = selection.select(
+                study.frame, ranked, select, threshold or selection.THRESHOLD, **shared
+            )
+            for name, (better, likeness) in found.redundant.items():
+                log.info("Passed over %s: it is like %s (%.2f).", name, better, likeness)
+            result = found.chosen
+    if report is not None:
+        from oncochart.render.analysis import association_page
 
-
-def read_table(
-    path: Path, dialect: dict[str, Any], wanted: Sequence[str], lists: Sequence[str] = ()
-) -> tuple[pl.DataFrame, dict[str, str]]:
-    """The file's usable columns, and the one that each of the `wanted` names means."""
-    from etl.config.file import parse_dialect
-    from etl.draft.frame import read_frame
-
-    table, names, skipped = read_frame(path, parse_dialect(dialect), wanted, lists)
-    if skipped:
-        log.info(
-            "Left out, as ids, dates, lists or text that seldom repeats: %s", ", ".join(skipped)
-        )
-    return table, names
+        write_text(Path(report), association_page(study, ranked, settings, threshold))
+    return result

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -13,7 +13,6 @@ from oncochart import indexes, likeness
 from oncochart.workers import or_threads
 from warehouse import audit, queries, saved
 from warehouse.database import Database, format_url
-from warehouse.errors import InputError
 from warehouse.queries import Rows
 
 if TYPE_CHECKING:
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from oncochart.cohorts import Cohort
     from oncochart.descriptions import Described
     from oncochart.neighbours import Neighbours
+    from oncochart.preparation import Prepared
     from oncochart.steward import Steward
 
 
@@ -197,27 +197,20 @@ class Warehouse:
         cohort: str | None = None,
         x: Sequence[str] = (),
         y: Sequence[str] = (),
-        seed: int = 0,
-        progress: Callable[[int, int], None] | None = None,
+        **options: Any,
     ) -> pl.DataFrame:
-        """Pairs of variables, ranked by significance: all, `x` against all, or `x` against `y`."""
+        """Pairs of variables: all, `x` against all, or `x` against `y`. A cohort is a saved one's
+        name, or an expression. Options are those of `oncochart.associate`."""
         from oncochart.analysis import associate
+        from oncochart.study import Patients
 
-        with self.snapshot():
-            left, right = (
-                self.variables(names, cohort=cohort) if names else None for names in (x, y)
-            )
-            table = self.variables(cohort=cohort) if left is None or right is None else left
-        if table.is_empty():
-            raise InputError(
-                f"The cohort '{cohort}' is empty."
-                if cohort
-                else "The warehouse has no patients yet."
-            )
-        for named in (left, right):
-            if named is not None:
-                table = table.join(
-                    named.drop(set(table.columns[1:]) & set(named.columns)), "patient_num"
-                )
-        x, y = (named.columns[1:] if named is not None else () for named in (left, right))
-        return associate(table.drop("patient_num"), x=x, y=y, seed=seed, progress=progress)
+        return associate(Patients(self._database, cohort), x, y, **options)
+
+    def prepare(
+        self, *, cohort: str | None = None, x: Sequence[str] = (), **options: Any
+    ) -> Prepared:
+        """Prepare variables as predictors. Options are those of `oncochart.prepare`."""
+        from oncochart.preparation import prepare
+        from oncochart.study import Patients
+
+        return prepare(Patients(self._database, cohort), x, **options)

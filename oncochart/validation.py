@@ -41,11 +41,12 @@ def validate(
     """
     roles = {"label": label, "concepts": concepts, "negated": negated, "groups": groups}
     if isinstance(table, str | os.PathLike):
-        from oncochart.analysis import read_table
+        from oncochart.study import read_table
 
         named = [*filter(None, roles.values()), *variables, *options.get("weights", {})]
         lists = [*filter(None, (concepts, negated))]
-        table, names = read_table(Path(table), dialect or {}, named, lists)
+        read = read_table(Path(table), dialect or {}, named, lists)
+        table, names = read.table, read.names
         roles = {role: name and names[name] for role, name in roles.items()}
         variables = [names[name] for name in variables]
         options["weights"] = {names[name]: w for name, w in options.get("weights", {}).items()}

@@ -1,24 +1,28 @@
 """A file as a typed frame, for analysis with no warehouse."""
 
+import logging
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from etl.config.source import Dialect
-from etl.draft import meaning
 from etl.draft.identifiers import NAMED_LIKE_ONE, words
+from etl.draft.orders import ordered
 from etl.draft.sheet import Column, Sheet, read_sheet
 from etl.mapping.cells import each
 from etl.mapping.numbers import parse_numbers
+from etl.reading.dates import parse_iso
 from etl.reading.header import plain
 from warehouse import units
 from warehouse.errors import InputError, suggestion
 from warehouse.ontology.terms import fold
-from warehouse.ontology.variables import built_in
 
 # An item of a list of codes.
 CODE = r"[^\s;|,](?:[^;|,]*[^\s;|,])?"
+
+log = logging.getLogger("oncochart")
 
 
 def read_whole(path: Path, dialect: Dialect) -> Sheet:
@@ -29,11 +33,40 @@ def read_whole(path: Path, dialect: Dialect) -> Sheet:
     return sheet
 
 
+@dataclass(frozen=True)
+class Frame:
+    sheet: Sheet
+    table: pl.DataFrame
+    # The column that each wanted name means, whatever its case.
+    names: dict[str, str]
+    skipped: list[str]
+    # Of the numbers whose cells state one.
+    units: dict[str, str]
+
+    def as_written(self) -> pl.DataFrame:
+        """Every column: plain numbers as numbers, and all else as it stands."""
+        columns = []
+        for name, column in self.sheet.columns.items():
+            texts, cells = column.texts, self.sheet.cells(name)
+            whole = texts.cast(pl.Int64, strict=False)
+            numbers = (
+                whole if whole.count() == texts.count() else texts.cast(pl.Float64, strict=False)
+            )
+            plain_numbers = column.kind == "number" and numbers.count() == texts.count()
+            keeps_digits = not texts.str.contains(r"^0\d|^\d{16}").any()
+            columns.append((numbers if plain_numbers and keeps_digits else cells).alias(name))
+        return pl.DataFrame(columns)
+
+
 def read_frame(
-    path: Path, dialect: Dialect, wanted: Collection[str], lists: Collection[str] = ()
-) -> tuple[pl.DataFrame, dict[str, str], list[str]]:
-    """The frame; the column that each `wanted` name means, whatever its case; and the columns that
-    are left out. Those wanted never are, and those among them that are `lists` hold codes."""
+    path: Path,
+    dialect: Dialect,
+    wanted: Collection[str],
+    lists: Collection[str] = (),
+    others: bool = True,
+) -> Frame:
+    """The `wanted` columns, of which `lists` hold codes, and the rest that are usable. Unless
+    `others` are needed, one of those with a bad cell is left out, and is no error."""
     sheet = read_whole(path, dialect)
     spellings = {plain(name): name for name in sheet.columns}
     for name in wanted:
@@ -41,22 +74,42 @@ def read_frame(
             raise InputError(f"{path} has no column '{name}'.{suggestion(name, sheet.columns)}")
     names = {name: name if name in sheet.columns else spellings[plain(name)] for name in wanted}
     columns, skipped = [], []
+    found_units: dict[str, str] = {}
     for column in sheet.columns.values():
+        named = column.name in names.values()
         if column.name in map(names.get, lists):
-            columns.append(sheet.cells(column.name).str.extract_all(CODE).alias(column.name))
-        elif column.name not in names.values() and _is_unusable(column):
+            values = sheet.cells(column.name).str.extract_all(CODE)
+        elif not named and _is_unusable(column):
             skipped.append(column.name)
+            continue
         elif column.kind == "number" and not column.listing:
-            columns.append(_numbers(column, sheet.raw["line"], path).alias(column.name))
+            values, unit, wrong = _numbers(column)
+            if wrong.any() and not (named or others):
+                continue
+            for line in sheet.raw["line"].filter(wrong).head(1):
+                raise InputError(
+                    f"{path}, row {line}, column '{column.name}': not a number, as the rest of the "
+                    "column is. Correct it, or name its text with --missing."
+                )
+            found_units |= {column.name: unit} if unit else {}
+        elif column.kind == "number":
+            log.info("Of each list in %s, the highest is taken.", column.name)
+            items = column.texts.str.split(",").list.eval(pl.element().str.strip_chars())
+            values = items.cast(pl.List(pl.Float64), strict=False).list.max()
+        elif column.kind == "date":
+            values = parse_iso(column.texts)
         else:
-            columns.append(_category(column).alias(column.name))
-    return pl.DataFrame(columns), names, skipped
+            values = each(column.texts, fold)
+            values = ordered(column.texts.alias(column.name), otherwise=values)
+        columns.append(values.alias(column.name))
+    return Frame(sheet, pl.DataFrame(columns), names, skipped, found_units)
 
 
 def _is_unusable(column: Column) -> bool:
     texts = column.items()
     distinct = texts.n_unique() > len(texts) / 2
-    named_as_id = distinct and NAMED_LIKE_ONE.search(words(column.name))
+    measured = column.kind == "number" and texts.str.contains(r"\.\d*[1-9]").any()
+    named_as_id = distinct and not measured and NAMED_LIKE_ONE.search(words(column.name))
     return bool(
         column.kind in ("empty", "date")
         or column.listing
@@ -65,7 +118,8 @@ def _is_unusable(column: Column) -> bool:
     )
 
 
-def _numbers(column: Column, lines: pl.Series, path: Path) -> pl.Series:
+def _numbers(column: Column) -> tuple[pl.Series, str | None, pl.Series]:
+    """The numbers, their unit, and which cells hold none."""
     parsed = parse_numbers(column.texts)
     stated = parsed["unit"].drop_nulls().unique().sort().to_list()
     factors = {unit: units.factor(unit, stated[0]) for unit in stated}
@@ -75,25 +129,4 @@ def _numbers(column: Column, lines: pl.Series, path: Path) -> pl.Series:
         else 1.0
     )
     numbers = ((parsed["number"] + parsed["high"]) / 2).fill_null(parsed["number"]) * scale
-    wrong = lines.filter(numbers.is_null() & column.texts.is_not_null())
-    if len(wrong):
-        raise InputError(
-            f"{path}, row {wrong[0]}, column '{column.name}': not a number, as the rest of the column "
-            "is. Correct it, or name its text with --missing."
-        )
-    return numbers
-
-
-def _category(column: Column) -> pl.Series:
-    code = meaning.built_in_variable(column)
-    variable = built_in()[code] if code else None
-    # One value outside the order, and the column is taken as having none.
-    if (
-        code
-        and variable
-        and variable.ordered
-        and None not in map(variable.match, column.items().unique())
-    ):
-        order = [term.code.removeprefix(f"{code}:") for term in variable.terms(code)[1:]]
-        return each(column.texts, lambda text: variable.match(text) or None).cast(pl.Enum(order))
-    return each(column.texts, fold)
+    return numbers, next(iter(stated), None), numbers.is_null() & column.texts.is_not_null()

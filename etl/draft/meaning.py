@@ -72,7 +72,7 @@ def personal_field(column: Column) -> tuple[str, Any] | None:
             else {}
         )
         meanings = {
-            text: _vital(text) or answers.get(_means(spellings.YES_NO, text) or "")
+            text: vital(text) or answers.get(_means(spellings.YES_NO, text) or "")
             for text in column.items().unique().sort().head(20)
         }
         if meanings and all(meanings.values()):
@@ -80,7 +80,7 @@ def personal_field(column: Column) -> tuple[str, Any] | None:
     return None
 
 
-def _vital(text: str) -> str | None:
+def vital(text: str) -> str | None:
     dead, alive = (
         re.search(rf"\b(?:{stems})\b", fold(text))
         for stems in ("dead|died|deceased|expired", "alive|living")

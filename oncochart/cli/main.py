@@ -14,7 +14,7 @@ import typer
 from analytics.errors import AnalysisError
 from cbr.errors import CaseBaseError
 from nlp.errors import ReportError
-from oncochart.cli import cohort, db, demo, etl, options, reports, research, similar
+from oncochart.cli import analysis, cohort, db, demo, etl, options, reports, research, similar
 from oncochart.cli.output import note
 from warehouse.errors import InputError, OncochartError
 
@@ -39,7 +39,8 @@ app = _group(
     research.sql,
     similar.similar,
     similar.validate,
-    research.associate,
+    analysis.associate,
+    analysis.prepare,
     reports.extract,
     etl.load,
 )

@@ -10,7 +10,7 @@ import oncochart
 from nlp.report import KINDS
 from oncochart.cli.options import Form, with_dialect
 from oncochart.cli.output import Format, note, show, show_json
-from warehouse.errors import InputError
+from warehouse.files import PAGES, check_target, write_text
 
 if TYPE_CHECKING:
     from oncochart.extraction import Extracted
@@ -64,8 +64,8 @@ def extract(
     from oncochart.render.reports import page
     from oncochart.workers import processes
 
-    if html and (html.suffix.lower() not in (".html", ".htm") or html in files):
-        raise InputError("--html needs the name of a file to write, ending in .html.")
+    if html:
+        check_target(html, *PAGES, inputs=files)
     records: list[dict[str, Any]] = []
 
     def kept(extracted: "Iterator[Extracted]") -> Iterator[Any]:
@@ -89,9 +89,7 @@ def extract(
             )
         )
         if html:
-            whole = "".join(page(read))
-            html.touch(0o600)  # it holds the reports
-            html.write_text(whole, encoding="utf-8", errors="replace")
+            write_text(html, "".join(page(read)))
         for _ in read:
             pass
     _show(records, findings, form)

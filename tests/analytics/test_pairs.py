@@ -135,7 +135,10 @@ def test_progress_counts_pairs(patients):
         ({"x": ["Stag"]}, "no column 'Stag'; the nearest name is 'stage'"),
         ({"x": ["age"], "y": ["age"]}, "no pair"),
         ({"seed": -1}, "seed"),
-        ({"frame": {"a": [1]}}, "Polars"),
+        ({"rank": "best"}, "rank must be one of"),
+        ({"weights": (1, 1)}, "four numbers"),
+        ({"frame": pl.DataFrame({"a": range(99_999), "b": range(99_999)}), "alpha": 1}, "GB"),
+        ({"frame": pl.DataFrame({f"v{i}": [1] for i in range(5000)})}, "more than the limit"),
         ({"frame": pl.DataFrame({"a": [1], "codes": [["C50"]]})}, "'codes' holds List"),
     ],
 )

@@ -1,6 +1,5 @@
 """A cohort's data as a table, one row a patient or one row a fact, and that table as a file."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import polars as pl
 
 from warehouse.cohort.sets import Patients
 from warehouse.errors import InputError
+from warehouse.files import check_target, private_file
 from warehouse.ontology import search
 from warehouse.session import Session
 from warehouse.tables.columns import EVERY_ROLE, PERSONAL, among, default_variables, resolve
@@ -16,6 +16,7 @@ from warehouse.tables.reductions import facts_of
 from warehouse.tables.values import patient_table
 from warehouse.wording import FORMULA
 
+KINDS = (".csv", ".xlsx", ".parquet")
 EXCEL_ROWS = 1_048_575
 PATIENT = {
     "patient_num": pl.Int32, "sex": pl.String, "race": pl.String, "age_at_index": pl.Int32,
@@ -44,20 +45,13 @@ def by_patient(session: Session, patients: Patients, columns: Sequence[str]) -> 
 
 
 def write(table: pl.DataFrame, path: Path) -> None:
-    """The file is readable by its owner alone, and appears only once it is complete."""
-    kind = path.suffix.lower()
-    if kind not in (".csv", ".xlsx", ".parquet"):
-        raise InputError(f"{path} must end in .csv, .xlsx or .parquet.")
+    kind = check_target(path, *KINDS)
     if kind == ".xlsx" and len(table) > EXCEL_ROWS:
         raise InputError(
             f"A workbook holds {EXCEL_ROWS:,} rows, and this has {len(table):,}. Use .csv or .parquet."
         )
-    if not path.parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist.")
     table = table.with_columns(pl.selectors.enum().cast(pl.String))
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export") as folder:
-        draft = Path(folder) / path.name
-        draft.touch(0o600)
+    with private_file(path) as draft:
         if kind == ".parquet":
             table.write_parquet(draft)
         elif kind == ".csv":
@@ -79,4 +73,3 @@ def write(table: pl.DataFrame, path: Path) -> None:
                 table.write_excel(
                     book, sheet, dtype_formats={pl.Int32: "0", pl.Float64: "General"}, autofit=True
                 )
-        draft.replace(path)
