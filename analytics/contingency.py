@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytics.columns import Counts, Floats
-from analytics.compiled import compiled, signed
+from analytics.compiled import compiled, inlined, signed
 from analytics.partition import equipartition
 from analytics.tails import ENOUGH_BEYOND, SAME, log_gamma_tail, log_p_of_draws
 
@@ -59,8 +59,8 @@ def most_bins(n: int) -> int:
 
 
 @compiled
-def compare_with_chance(cells: Counts, table: Floats, found: Any) -> None:
-    """Fill in what `log_p` reads, for counts with no empty row or column. `table` has k log k."""
+def compare_with_chance(cells: Counts, found: Any) -> None:
+    """Fill in what `log_p` reads, for counts with no empty row or column."""
     rows, columns = np.zeros(cells.shape[0], np.uint32), np.zeros(cells.shape[1], np.uint32)
     n, inside, log_chance = signed(0), 0.0, 0.0
     for row in range(len(rows)):
@@ -69,14 +69,14 @@ def compare_with_chance(cells: Counts, table: Floats, found: Any) -> None:
             rows[row] += count
             columns[column] += count
             n += count
-            inside += table[count]
+            inside += _k_log_k(count)
             log_chance -= math.lgamma(count + 1.0)
 
-    from_margins, least_expected, unevenness = -table[n], float(n), 1.0
+    from_margins, least_expected, unevenness = -_k_log_k(n), float(n), 1.0
     for margin in (rows, columns):
         inverses = 0.0
         for size in margin:
-            from_margins += table[size]
+            from_margins += _k_log_k(size)
             log_chance += math.lgamma(size + 1.0)
             inverses += n / size
         least_expected *= margin.min() / n
@@ -88,7 +88,7 @@ def compare_with_chance(cells: Counts, table: Floats, found: Any) -> None:
         found["statistic"] /= 1 + unevenness / (6 * n * found["freedom"])  # Williams' correction
     else:
         found["floor"] = log_chance - math.lgamma(n + 1.0)
-        _simulate(rows, columns, n, from_margins, table, found)
+        _simulate(rows, columns, n, from_margins, found)
 
 
 def log_p(found: NDArray[np.void]) -> Floats:
@@ -101,12 +101,16 @@ def log_p(found: NDArray[np.void]) -> Floats:
     return result
 
 
+@inlined
+def _k_log_k(k: int) -> float:
+    return k * math.log(max(k, 1.0))
+
+
 @compiled
-def _simulate(
-    rows: Counts, columns: Counts, n: int, from_margins: float, table: Floats, found: Any
-) -> None:
-    factorials = np.zeros(n + 1, np.float64)
+def _simulate(rows: Counts, columns: Counts, n: int, from_margins: float, found: Any) -> None:
+    factorials, table = np.zeros(n + 1, np.float64), np.zeros(n + 1, np.float64)
     for k in range(2, n + 1):
+        table[k] = _k_log_k(k)
         factorials[k] = factorials[k - 1] + table[k] / k
     largest, unplaced = np.zeros(ENOUGH_BEYOND, np.float64), np.empty(len(columns), np.uint32)
     beyond, total, squares = 0, 0.0, 0.0

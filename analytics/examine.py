@@ -4,18 +4,15 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from analytics import contingency, measures, permutation
-from analytics.columns import Counts, Floats, entropy_table
+from analytics.columns import Counts, Floats, Integers, entropy_table
 from analytics.compiled import compiled
 from analytics.kernel import characteristic_matrix, most_cells, summarise
 from analytics.partition import running_totals
 from analytics.rows import Levels, complete_rows, midranks
 from analytics.tails import DRAWN
 from analytics.variables import Kind
-
-Integers = NDArray[np.int64]
 
 FEWEST_ROWS = 10
 MEASURED = ("strength", "mic", "mas", "mev", "mcn", "tic", "pearson", "spearman", "dcor")
@@ -101,7 +98,7 @@ def _measure(
     x_kind: int,
     y_kind: int,
     grids: tuple[float, float, bool],
-    table: Floats,
+    table: Integers,
     found: Any,
 ) -> None:
     if x_kind == Kind.UNORDERED and y_kind == Kind.UNORDERED:
@@ -121,7 +118,7 @@ def _measure(
 
 @compiled
 def _test(
-    x: Counts, y: Counts, x_unordered: bool, y_unordered: bool, table: Floats, found: Any
+    x: Counts, y: Counts, x_unordered: bool, y_unordered: bool, table: Integers, found: Any
 ) -> None:
     across, down = running_totals(x), running_totals(y)
     if not (x_unordered or y_unordered) and permutation.suits(across) and permutation.suits(down):
@@ -137,4 +134,4 @@ def _test(
     cells = np.zeros((rows, columns), np.uint32)
     for row in range(len(x)):
         cells[row_of[x[row]], column_of[y[row]]] += 1
-    contingency.compare_with_chance(cells, table, found)
+    contingency.compare_with_chance(cells, found)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analytics.columns import Counts, Floats, column_costs, entropy_table
+from analytics.columns import Counts, Floats, Integers, column_costs, entropy_table
 from analytics.kernel import Search, row_offsets, search
-from analytics.lanes import LANES
+from analytics.lanes import ENDS, LANES
 
 
 @dataclass(frozen=True)
@@ -43,16 +43,16 @@ def winning_grid(
     return Grid(_lines(values[0], x_cuts), _lines(values[1], y_cuts))
 
 
-def _cuts(found: Search, columns: int, table: Floats) -> tuple[list[int], list[int]]:
+def _cuts(found: Search, columns: int, table: Integers) -> tuple[list[int], list[int]]:
     """The first level of each column but the first, and the same for the rows."""
     edges, level_starts, cut_at, counts, best = found
-    end, costs = len(cut_at) - 1, np.empty(len(cut_at))
+    end, costs = len(cut_at) - 1, np.empty(ENDS * len(cut_at), np.int64)
     chosen = []
     for before in range(min(columns, end) - 1, 0, -1):
         block, lane = divmod(before - 1, LANES)
         reached = best[block * len(cut_at) * LANES + lane :: LANES][:end]
         column_costs(counts, len(edges) - 1, end, end, table, costs)
-        if not (end := int((reached + costs[:end]).argmin())):
+        if not (end := int((reached + costs[::ENDS][:end]).argmin())):
             break
         chosen.append(end)
     return level_starts.searchsorted(cut_at[chosen[::-1]]).tolist(), edges[1:-1].tolist()

@@ -9,13 +9,14 @@ import math
 
 import numpy as np
 
-from analytics.columns import Counts, Floats, cheapest_columns
+from analytics.columns import Counts, Floats, Integers, cheapest_columns, entropy_unit
 from analytics.compiled import compiled
-from analytics.lanes import LANES
+from analytics.lanes import ENDS, LANES
 from analytics.partition import (
     count_rows,
     equipartition,
     find_clumps,
+    level_ends,
     merge_points,
     running_totals,
 )
@@ -28,7 +29,7 @@ ROUNDING = 1e-12
 
 # What the last search left: the edges of its rows among the levels of y, the first point of each
 # level of x, the point after each cut, and the counts and the table of `cheapest_columns`.
-Search = tuple[Counts, Counts, Counts, Counts, Floats]
+Search = tuple[Counts, Counts, Counts, Counts, Integers]
 
 
 @compiled
@@ -38,7 +39,7 @@ def most_cells(n: int, alpha: float) -> int:
 
 @compiled
 def search(
-    x: Counts, y: Counts, cells: int, c: float, mic_e: bool, table: Floats, most_rows: int
+    x: Counts, y: Counts, cells: int, c: float, mic_e: bool, table: Integers, most_rows: int
 ) -> tuple[Floats, Search]:
     """The flat matrix with y equipartitioned and x optimised. Grids that MICe leaves out, and
     those of more than `most_rows` rows, have 0."""
@@ -49,17 +50,18 @@ def search(
     if x_levels < 2 or y_levels < 2:
         most_rows = 1
     points = merge_points(x, y, x_totals, y_totals)
+    lowest, highest, point_after = level_ends(points, x_totals)
 
     # Everything is allocated here, for the largest case.
     most_columns = min(int(math.sqrt(cells)) if mic_e else cells // 2, x_levels)
     most_cuts = int(min(max(c * (cells // 2), 1.0), x_levels))
     most_counts = int(min(2.0 * max(c, 1.0) * cells, (cells // 2 + 2.0) * x_levels)) + cells + 4
     lanes = (most_columns // LANES + 1) * LANES
-    best, costs = np.empty(lanes * (most_cuts + 1), np.float64), np.empty(most_cuts, np.float64)
-    scratch = (best, costs, np.empty(lanes, np.uint32))
-    least, space = np.empty(lanes + 1, np.float64), np.empty(most_counts, np.uint32)
+    best, costs = np.empty(lanes * (most_cuts + 1), np.int64), np.empty(ENDS * most_cuts, np.int64)
+    reach = np.empty((ENDS, lanes + 1), np.int64)
+    scratch = (best, costs, reach, np.empty(lanes, np.uint32))
+    least, space, unit = reach[0], np.empty(most_counts, np.uint32), entropy_unit(n)
     edges, cut_at = np.empty(y_levels + 1, np.uint32), np.empty(most_cuts + 1, np.uint32)
-    clump_starts = np.empty(x_levels + 1, np.uint32)
     clump_totals = np.empty(x_levels + 1, np.uint32)
     row_of, last_edges = np.empty(y_levels, np.uint32), np.zeros(y_levels + 1, np.uint32)
 
@@ -78,7 +80,7 @@ def search(
             for row in range(1, rows + 1):
                 for level in range(edges[row - 1], edges[row]):
                     row_of[level] = row
-            clumps = find_clumps(points, x_totals, row_of, clump_starts, clump_totals)
+            clumps = find_clumps(lowest, highest, x_totals, row_of, clump_totals)
 
         budget = int(min(max(c * (cells // asked), 1.0), clumps))
         useful = max(min(columns, budget), 2)
@@ -87,14 +89,14 @@ def search(
                 equipartition(clump_totals, clumps, budget, cut_at) if budget < clumps else clumps
             )
             for cut in range(cuts + 1):
-                cut_at[cut] = clump_starts[cut_at[cut] if budget < clumps else cut]
+                cut_at[cut] = point_after[clump_totals[cut_at[cut] if budget < clumps else cut]]
             counts = space[: (rows + 2) * (cuts + 1)].reshape((rows + 2, cuts + 1))
             count_rows(points, row_of, rows, cut_at, cuts, counts)
-            cheapest_columns(counts, rows, cuts, useful, table, scratch, least)
+            least = cheapest_columns(counts, rows, useful, table, scratch)
             last_budget, solved = budget, useful
 
         for k in range(2, columns + 1):
-            information = (least[0] - least[min(k, useful) - 1]) / n
+            information = (least[0] - least[min(k, useful) - 1]) * unit / n
             if information > ROUNDING:
                 scores[offsets[asked - 2] + k - 2] = min(information / math.log(min(k, rows)), 1.0)
     return scores, (edges[: rows + 1], points[0], cut_at[: cuts + 1], counts, best)
@@ -111,7 +113,7 @@ def row_offsets(cells: int) -> Counts:
 
 @compiled
 def characteristic_matrix(
-    x: Counts, y: Counts, cells: int, c: float, mic_e: bool, table: Floats
+    x: Counts, y: Counts, cells: int, c: float, mic_e: bool, table: Integers
 ) -> Floats:
     """The flat matrix for two arrays of dense ranks. `table` is `entropy_table(n)`."""
     matrix = search(x, y, cells, c, mic_e, table, cells // 2)[0]

@@ -11,50 +11,51 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 8
+# Numbers of columns that are tried at once, and ends of a column.
+LANES, ENDS = 8, 3
 
 
 @intrinsic
 def _min_plus(
     _typing: Any, out: Any, at: Any, table: Any, base: Any, costs: Any, first: Any, last: Any
 ) -> Any:
-    """out[at + lane] = min of table[base + s * LANES + lane] + costs[s], for first <= s < last.
-
-    Callable from compiled code only. The arrays are flat float64, and the range is not empty.
-    """
-    flat, index = types.float64[::1], types.intp
+    """Lower out[end, at + lane] to table[base + s * LANES + lane] + costs[s * ENDS + end], for
+    each end and lane, and first <= s < last. Callable from compiled code only."""
+    square, flat, index = types.int64[:, ::1], types.int64[::1], types.intp
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         out, at, table, base, costs, first, last = arguments
-        vector = ir.VectorType(ir.DoubleType(), LANES)
-        lane = ir.IntType(32)
+        vector, lane = ir.VectorType(ir.IntType(64), LANES), ir.IntType(32)
         lane_zero_everywhere = ir.Constant(ir.VectorType(lane, LANES), [0] * LANES)
-        one = first.type(1)
+        out, table, costs = (
+            context.make_array(kind)(context, builder, array)
+            for kind, array in ((square, out), (flat, table), (flat, costs))
+        )
 
-        def address(array: Any, offset: Any) -> Any:
-            return builder.gep(context.make_array(flat)(context, builder, array).data, [offset])
+        def address(array: Any, start: Any, step: Any, count: int) -> Any:
+            return builder.gep(
+                array.data, [builder.add(start, builder.mul(step, step.type(count)))]
+            )
 
-        def candidate(s: Any) -> Any:
-            row = address(table, builder.add(base, builder.mul(s, s.type(LANES))))
-            before = builder.load(builder.bitcast(row, vector.as_pointer()), align=8)
-            cost = builder.insert_element(vector(None), builder.load(address(costs, s)), lane(0))
-            return builder.fadd(before, builder.shuffle_vector(cost, cost, lane_zero_everywhere))
+        def lanes(pointer: Any) -> Any:
+            return builder.bitcast(pointer, vector.as_pointer())
 
-        def smaller(a: Any, b: Any) -> Any:
-            return builder.select(builder.fcmp_ordered("<", a, b), a, b)
-
-        # Two candidates a turn halve the chain of minima that wait for each other. Starting from
-        # the last candidate covers a range of odd length.
-        final = builder.sub(last, one)
-        least = cgutils.alloca_once_value(builder, candidate(final))
-        with cgutils.for_range_slice(builder, first, final, first.type(2)) as (s, _):
-            both = smaller(candidate(s), candidate(builder.add(s, one)))
-            builder.store(smaller(builder.load(least), both), least)
-        target = builder.bitcast(address(out, at), vector.as_pointer())
-        builder.store(builder.load(least), target, align=8)
+        width = builder.extract_value(out.shape, 1)
+        targets = [lanes(address(out, at, width, end)) for end in range(ENDS)]
+        minima = [cgutils.alloca_once_value(builder, builder.load(one, align=8)) for one in targets]
+        with cgutils.for_range_slice(builder, first, last, first.type(1)) as (s, _):
+            before = builder.load(lanes(address(table, base, s, LANES)), align=8)
+            for end, least in enumerate(minima):
+                cost = builder.load(address(costs, s.type(end), s, ENDS))
+                cost = builder.insert_element(vector(None), cost, lane(0))
+                new = builder.add(before, builder.shuffle_vector(cost, cost, lane_zero_everywhere))
+                old = builder.load(least)
+                builder.store(builder.select(builder.icmp_signed("<", new, old), new, old), least)
+        for least, target in zip(minima, targets, strict=True):
+            builder.store(builder.load(least), target, align=8)
         return context.get_dummy_value()
 
-    return types.void(flat, index, flat, index, flat, index, index), generate
+    return types.void(square, index, flat, index, flat, index, index), generate
 
 
 # The decorator drops the first parameter, which a type checker cannot know.

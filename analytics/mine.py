@@ -3,19 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from analytics.columns import Counts, Floats, entropy_table
+from analytics.compiled import compiled
 from analytics.errors import AnalysisError
 from analytics.grid import Grid, winning_grid
 from analytics.kernel import ROUNDING, characteristic_matrix, most_cells, row_offsets, summarise
 
 ESTIMATORS = ("mic_approx", "mic_e")
 MOST_BYTES = 4e9
+NUMBER = (float, int, np.floating, np.integer)
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,9 @@ class Grids:
         alpha, c, estimator = self.alpha, self.c, self.estimator
         if estimator not in ESTIMATORS:
             raise AnalysisError(f"estimator must be 'mic_approx' or 'mic_e', not {estimator!r}")
-        if not isinstance(alpha, Real) or not (0 < alpha <= 1 or alpha >= 4):
+        if not isinstance(alpha, NUMBER) or not (0 < alpha <= 1 or alpha >= 4):
             raise AnalysisError(f"alpha must be above 0 and at most 1, or 4 or more, not {alpha!r}")
-        if not isinstance(c, Real) or not 0 < c < math.inf:
+        if not isinstance(c, NUMBER) or not 0 < c < math.inf:
             raise AnalysisError(f"c must be a finite number above 0, not {c!r}")
 
     @property
@@ -119,7 +120,7 @@ def mine(
     if len(xs) < 2:
         raise AnalysisError(f"at least 2 pairs of values are needed, not {len(xs)}")
     n, ranks = len(xs), (dense_ranks(xs), dense_ranks(ys))
-    cells = grids.cells(n, int(max(ranks[0].max(), ranks[1].max())) + 1)
+    cells = grids.cells(n, n if n < 10_000 else int(max(map(np.max, ranks))) + 1)
     scores = characteristic_matrix(*ranks, cells, float(c), grids.mic_e, entropy_table(n))
     return Mine(*summarise(scores, cells), scores, cells, grids, ranks, (xs, ys))
 
@@ -128,8 +129,15 @@ def dense_ranks(values: NDArray[Any]) -> Counts:
     """0 for the smallest value, 1 for the next, and so on; equal values share a rank."""
     order = values.argsort()
     ordered = values[order]
-    ranks = np.zeros(len(values), np.uint32)
-    ranks[order[1:]] = (ordered[1:] != ordered[:-1]).cumsum()
+    return _ranks(order, ordered[1:] != ordered[:-1])
+
+
+@compiled
+def _ranks(order: NDArray[np.intp], rises: NDArray[np.bool_]) -> Counts:
+    ranks, rank = np.zeros(len(order), np.uint32), 0
+    for at in range(len(rises)):
+        rank += rises[at]
+        ranks[order[at + 1]] = rank
     return ranks
 
 
@@ -145,7 +153,10 @@ def _numbers(values: ArrayLike, name: str) -> NDArray[Any]:
         raise AnalysisError(not_numbers)
     if array.ndim != 1:
         raise AnalysisError(f"{name} must have one dimension, not {array.ndim}")
-    if missing := np.count_nonzero(np.isnan(array) | np.ma.getmask(values)):
+    absent = (
+        np.isnan(array) | values.mask if isinstance(values, np.ma.MaskedArray) else np.isnan(array)
+    )
+    if missing := np.count_nonzero(absent):
         raise AnalysisError(
             f"{name} has missing values (NaN or null) in {missing} of {len(array)} rows: drop "
             "those rows from both x and y, or use associate(), which keeps complete pairs"

@@ -11,9 +11,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from analytics import contingency, permutation, survival, workload
+from analytics.columns import Integers
 from analytics.distance import distance_correlation
 from analytics.errors import AnalysisError
-from analytics.examine import FOUND, Integers, Outcome, examine
+from analytics.examine import FOUND, Outcome, examine
 from analytics.names import known
 from analytics.ranking import ranking
 from analytics.rows import complete_rows

@@ -81,26 +81,35 @@ def equipartition(totals: Counts, groups: int, bins: int, edges: Counts) -> int:
 
 
 @compiled
+def level_ends(points: Points, x_totals: Counts) -> tuple[Counts, Counts, Counts]:
+    """The lowest and the highest y at each level of x; and, at each of its running totals, the
+    distinct point that comes next."""
+    starts, ys, _ = points
+    levels = len(starts) - 1
+    lowest, highest = np.empty(levels, np.uint32), np.empty(levels, np.uint32)
+    point_after = np.zeros(x_totals[levels] + 1, np.uint32)
+    for level in range(levels):
+        lowest[level], highest[level] = ys[starts[level]], ys[starts[level + 1] - 1]
+        point_after[x_totals[level + 1]] = starts[level + 1]
+    return lowest, highest, point_after
+
+
+@compiled
 def find_clumps(
-    points: Points, x_totals: Counts, row_of: Counts, clump_starts: Counts, clump_totals: Counts
+    lowest: Counts, highest: Counts, x_totals: Counts, row_of: Counts, clump_totals: Counts
 ) -> int:
     """Join neighbouring levels of x that lie wholly in the same row; return the number of clumps.
 
     A level spread over several rows is a clump of its own. An optimal grid never cuts a clump.
     """
-    starts, ys, _ = points
-    levels = len(starts) - 1
-    clumps, previous = 0, np.int64(-1)
-    for level in range(levels):
-        lowest = np.int64(row_of[ys[starts[level]]])
-        highest = np.int64(row_of[ys[starts[level + 1] - np.uint32(1)]])
-        row = lowest if lowest == highest else np.int64(-2 - level)
+    clumps, previous = 0, np.uint32(0)
+    for level in range(len(lowest)):
+        low, high = row_of[lowest[level]], row_of[highest[level]]
         # Written every time and kept only at a change: on noise, a branch here is a coin toss.
-        clump_starts[np.uint64(clumps)] = starts[level]
         clump_totals[np.uint64(clumps)] = x_totals[level]
-        clumps += row != previous
-        previous = row
-    clump_starts[clumps], clump_totals[clumps] = starts[levels], x_totals[levels]
+        clumps += (low != high) | (low != previous)
+        previous = low if low == high else np.uint32(0)
+    clump_totals[clumps] = x_totals[-1]
     return clumps
 
 

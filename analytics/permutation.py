@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from analytics.columns import Counts, Floats, entropy_table
+from analytics.columns import Counts, Floats, Integers, entropy_table
 from analytics.compiled import compiled, signed
 from analytics.kernel import characteristic_matrix
 from analytics.rows import commonest
@@ -55,7 +55,7 @@ def untied(levels: Counts, totals: Counts) -> Counts:
 
 
 @compiled
-def statistic(x: Counts, y: Counts, table: Floats) -> float:
+def statistic(x: Counts, y: Counts, table: Integers) -> float:
     """n · TICe of untied ranks."""
     # Literals would have numba compile the whole search a second time.
     cells, mic_e = signed(CELLS), len(x) > 0

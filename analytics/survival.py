@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from analytics.columns import Counts, Floats
+from analytics.columns import Counts, Floats, Integers
 from analytics.contingency import bins_of_levels
 from analytics.partition import running_totals
-
-Integers = NDArray[np.int64]
 
 MOST_BINS = 4
 EVENTS_A_BIN = 20

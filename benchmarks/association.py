@@ -1,7 +1,8 @@
 """The speed of MIC beside minepy, and of all pairs on one thread and two.
 
-uv venv PEER && uv pip install --python PEER/bin/python 'numpy<2' 'setuptools<70' wheel cython
-uv pip install --python PEER/bin/python --no-build-isolation minepy
+PEER is an environment with minepy. On Python 3.11 it builds from its source archive with numpy 1,
+after `cython minepy/mine.pyx`.
+
 python -m benchmarks.association PEER [pair] [threads] [large] [--table FILE]
 """
 
@@ -23,20 +24,22 @@ from benchmarks import peer_minepy
 from benchmarks.harness import timed_process
 
 # Rows, and how many pairs of them are timed.
-SIZES = {85: 400, 1_000: 25, 5_000: 5, 20_000: 2}
-TIED_VALUES = 10
+SIZES = {85: 400, 1_000: 25, 5_000: 3, 20_000: 1}
+# How each kind of data is made from uniform noise.
+DATA = {
+    "noise": lambda x, y: (x, y),
+    "x has 5 values": lambda x, y: (np.floor(5 * x), y),
+    "both have 10 values": lambda x, y: (np.floor(10 * x), np.floor(10 * y)),
+}
 
 
 def pair(arguments: argparse.Namespace, folder: Path) -> None:
     print("| data | estimator | n | minepy, ms | oncochart, ms | ratio |")
     rng = np.random.default_rng(0)
-    for data, estimator in (("noise", "mic_approx"), ("noise", "mic_e"), ("tied", "mic_approx")):
+    for data, estimator in [("noise", "mic_e"), *((data, "mic_approx") for data in DATA)]:
         for n, count in SIZES.items():
-            pairs = rng.random((count, 2, n))
-            np.save(
-                folder / "pairs.npy",
-                pairs := np.floor(pairs * TIED_VALUES) if data == "tied" else pairs,
-            )
+            pairs = np.array([DATA[data](*rng.random((2, n))) for _ in range(count)])
+            np.save(folder / "pairs.npy", pairs)
             peer = [
                 arguments.peer / "bin/python",
                 peer_minepy.__file__,
@@ -48,9 +51,8 @@ def pair(arguments: argparse.Namespace, folder: Path) -> None:
             compute(*pairs[0])
             ours, found = peer_minepy.timed(compute, [*pairs] * 5)
             np.testing.assert_allclose([one.mic for one in found[:count]], expected, atol=1e-9)
-            print(
-                f"| {data} | {estimator} | {n:,} | {theirs * 1e3:,.2f} | {ours * 1e3:.3f} | {theirs / ours:.0f} |"
-            )
+            times = f"{theirs * 1e3:,.2f} | {ours * 1e3:.3f} | {theirs / ours:.0f}"
+            print(f"| {data} | {estimator} | {n:,} | {times} |")
 
 
 def threads(arguments: argparse.Namespace, folder: Path) -> None:
