@@ -135,4 +135,4 @@ def cheapest_columns(
                     break
                 start += 1
             alive_from[block] = start
-    return reach[(cuts - 1) % ENDS]
+    return reach[(cuts - 1) % ENDS, :]

@@ -102,8 +102,8 @@ def log_p(found: NDArray[np.void]) -> Floats:
 
 
 @inlined
-def _k_log_k(k: int) -> float:
-    return k * math.log(max(k, 1.0))
+def _k_log_k(k: Any) -> float:
+    return float(k * math.log(max(k, 1.0)))
 
 
 @compiled

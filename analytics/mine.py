@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -53,7 +53,15 @@ class Grids:
         return cells
 
 
-@dataclass(frozen=True)
+class _Search(NamedTuple):
+    scores: Floats
+    cells: int
+    grids: Grids
+    ranks: tuple[Counts, Counts]
+    values: tuple[NDArray[Any], NDArray[Any]]
+
+
+@dataclass(slots=True)
 class Mine:
     """What the best grids of each size say about a pair of variables."""
 
@@ -67,11 +75,7 @@ class Mine:
     """Complexity: log2 of the fewest cells that reach MIC."""
     tic: float
     """The sum of all scores."""
-    _scores: Floats = field(repr=False, compare=False)
-    _cells: int = field(repr=False, compare=False)
-    _grids: Grids = field(repr=False, compare=False)
-    _ranks: tuple[Counts, Counts] = field(repr=False, compare=False)
-    _values: tuple[NDArray[Any], NDArray[Any]] = field(repr=False, compare=False)
+    _search: _Search = field(repr=False, compare=False)
 
     @property
     def theta(self) -> float:
@@ -81,13 +85,13 @@ class Mine:
     @property
     def matrix(self) -> list[Floats]:
         """The characteristic matrix: matrix[i][j] has i + 2 bins on y and j + 2 on x."""
-        return np.split(self._scores, row_offsets(self._cells)[1:-1])
+        return np.split(self._search.scores, row_offsets(self._search.cells)[1:-1])
 
     @property
     def grid(self) -> Grid:
         """The grid that scores MIC; of several, one with the fewest cells."""
-        c, mic_e = float(self._grids.c), self._grids.mic_e
-        return winning_grid(self._ranks, self._values, self.matrix, self._cells, c, mic_e)
+        _, cells, grids, ranks, values = self._search
+        return winning_grid(ranks, values, self.matrix, cells, float(grids.c), grids.mic_e)
 
 
 def theta(mic: Any, mas: Any, mev: Any, mcn: Any, weights: Sequence[float] = (1, 1, 1, 1)) -> Any:
@@ -121,31 +125,37 @@ def mine(
         raise AnalysisError(f"at least 2 pairs of values are needed, not {len(xs)}")
     n, ranks = len(xs), (dense_ranks(xs), dense_ranks(ys))
     cells = grids.cells(n, n if n < 10_000 else int(max(map(np.max, ranks))) + 1)
-    scores = characteristic_matrix(*ranks, cells, float(c), grids.mic_e, entropy_table(n))
-    return Mine(*summarise(scores, cells), scores, cells, grids, ranks, (xs, ys))
+    (mic, mas, mev, mcn, tic), scores = _statistics(*ranks, cells, float(c), grids.mic_e)
+    return Mine(mic, mas, mev, mcn, tic, _Search(scores, cells, grids, ranks, (xs, ys)))
 
 
 def dense_ranks(values: NDArray[Any]) -> Counts:
     """0 for the smallest value, 1 for the next, and so on; equal values share a rank."""
-    order = values.argsort()
-    ordered = values[order]
-    return _ranks(order, ordered[1:] != ordered[:-1])
+    return _ranks(values, values.argsort())
 
 
 @compiled
-def _ranks(order: NDArray[np.intp], rises: NDArray[np.bool_]) -> Counts:
+def _ranks(values: NDArray[Any], order: NDArray[np.intp]) -> Counts:
     ranks, rank = np.zeros(len(order), np.uint32), 0
-    for at in range(len(rises)):
-        rank += rises[at]
-        ranks[order[at + 1]] = rank
+    for at in range(1, len(order)):
+        rank += values[order[at]] != values[order[at - 1]]
+        ranks[order[at]] = rank
     return ranks
+
+
+@compiled
+def _statistics(x: Counts, y: Counts, cells: int, c: float, mic_e: bool) -> tuple[Any, Floats]:
+    scores = characteristic_matrix(x, y, cells, c, mic_e, entropy_table(len(x)))
+    return summarise(scores, cells), scores
 
 
 def _numbers(values: ArrayLike, name: str) -> NDArray[Any]:
     not_numbers = f"{name} must be a sequence of numbers; for categories, use associate()"
     try:
         array = np.array(values)
-        if array.dtype == object and not any(isinstance(item, str) for item in array.flat):
+        boxed = array.dtype == object and not any(isinstance(item, str) for item in array.flat)
+        # numba takes neither these two sizes of float nor the other order of bytes.
+        if boxed or array.dtype.char in "eg" or not array.dtype.isnative:
             array = array.astype(np.float64)
     except (TypeError, ValueError, OverflowError):
         raise AnalysisError(not_numbers) from None

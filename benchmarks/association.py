@@ -8,6 +8,7 @@ python -m benchmarks.association PEER [pair] [threads] [large] [--table FILE]
 
 import argparse
 import json
+import math
 import subprocess
 import sys
 import tempfile
@@ -46,10 +47,13 @@ def pair(arguments: argparse.Namespace, folder: Path) -> None:
                 folder / "pairs.npy",
                 estimator,
             ]
-            theirs, expected = json.loads(subprocess.check_output(peer))
             compute = partial(oncochart.mine, estimator=estimator)
             compute(*pairs[0])
-            ours, found = peer_minepy.timed(compute, [*pairs] * 5)
+            ours = theirs = math.inf
+            for _ in range(3 if n < 20_000 else 1):
+                seconds, expected = json.loads(subprocess.check_output(peer))
+                own, found = peer_minepy.timed(compute, [*pairs] * 10)
+                ours, theirs = min(ours, own), min(theirs, seconds)
             np.testing.assert_allclose([one.mic for one in found[:count]], expected, atol=1e-9)
             times = f"{theirs * 1e3:,.2f} | {ours * 1e3:.3f} | {theirs / ours:.0f}"
             print(f"| {data} | {estimator} | {n:,} | {times} |")

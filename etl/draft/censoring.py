@@ -16,6 +16,7 @@ ENDPOINT = (
     r"|\b(?:relapse|recurrence|disease|progression|event|metastasis) free\b"
     r"|\bto (?:relapse|recurrence|progression)\b"
 )
+SHARE = r"%|\b(?:rate|percent|pct|probability|predicted|age|year of)\b"
 # Words that a time's name and its event's name need not share.
 FILLER = rf"{SPAN}|\b(?:in|to|of|status|event|indicator|flag|free)\b"
 DEATH = r"vital(?: status)?|death(?: event| status)?|died|dead|deceased"
@@ -29,6 +30,8 @@ def censored_times(frame: pl.DataFrame) -> dict[str, pl.Series | None]:
     found = {}
     titles = {name: words(name) for name in frame.columns}
     for name, title in titles.items():
+        if re.search(SHARE, title):
+            continue
         bare = re.fullmatch(BARE_TIME, title)
         named = re.search(ENDPOINT, title) and (
             re.search(SPAN, title) or re.fullmatch(ENDPOINT, title)

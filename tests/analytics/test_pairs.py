@@ -145,3 +145,75 @@ def test_progress_counts_pairs(patients):
 def test_unusable_input(patients, arguments, message):
     with pytest.raises(AnalysisError, match=message):
         associate(**{"frame": patients} | arguments)
+
+
+def test_r2_and_what_a_line_misses():
+    x = np.linspace(-1, 1, 200)
+    frame = pl.DataFrame({"x": x, "line": 2 * x, "bowl": x**2})
+    first, second = associate(frame, ["x"], rank="nonlinearity").to_dicts()
+    assert (first["y"], first["mic_r2"]) == ("bowl", pytest.approx(1))
+    assert (second["r2"], second["mic_r2"]) == (pytest.approx(1), pytest.approx(0, abs=1e-9))
+
+
+def test_relevance_is_thetas_share_for_each_x(patients):
+    frame = patients["size", "marker", "age", "died"]
+    result = associate(frame, ["size", "age"], ["marker", "died"], rank="theta")
+    assert result["theta"].is_sorted(descending=True)
+    for own in result.partition_by("x"):
+        np.testing.assert_allclose(own["relevance"], own["theta"] / own["theta"].sum())
+    exact = associate(frame.with_columns(twice=2 * pl.col("size")), ["size"], rank="theta")
+    assert exact["relevance"].to_list() == [1, 0, 0, 0]
+
+
+def test_weights_are_exponents_in_proportion(patients):
+    frame = patients["size", "marker"]
+    (row,) = associate(frame, weights=(0.5, 0.25, 0.25, 0)).to_dicts()
+    assert row["theta"] == pytest.approx(row["mic"] ** 2 * row["mev"] / row["mas"])
+    assert associate(frame, weights=[0.25] * 4).equals(associate(frame))
+
+
+def test_the_estimator_and_its_settings_reach_the_pairs(patients):
+    grids = {"alpha": 0.7, "c": 5, "estimator": "mic_e"}
+    for x, y in (("size", "marker"), ("marker", "size")):
+        expected = mine(*patients[x, y].drop_nans().to_numpy().T, **grids)
+        assert associate(patients, [x], [y], **grids)["tic"].item() == expected.tic
+
+
+def test_distance_correlation_follows_its_definition(patients):
+    def centred(values):
+        d = np.abs(values[:, None] - values)
+        return d - d.mean(axis=0) - d.mean(axis=1)[:, None] + d.mean()
+
+    frame = patients["age", "marker", "died", "size"].cast(pl.Float64).fill_nan(None)
+    for x, y, found in associate(frame, distance_correlation=True)["x", "y", "dcor"].rows():
+        a, b = map(centred, frame[x, y].drop_nulls().to_numpy().T)
+        assert found**2 == pytest.approx((a * b).mean() / ((a * a).mean() * (b * b).mean()) ** 0.5)
+    assert "dcor" not in associate(frame)
+
+
+def test_censored_times_take_the_log_rank_test():
+    rng, n = np.random.default_rng(0), 300
+    arm = rng.random(n) < 0.5
+    time, end = rng.exponential(np.where(arm, 30, 15)).round(), rng.uniform(0, 40, n).round()
+    frame = pl.DataFrame({"time": np.minimum(time, end), "arm": arm, "seen": time <= end})
+    tested, own = associate(frame, ["time"], events={"time": frame["seen"]}).to_dicts()
+    arms = (
+        stats.CensoredData.right_censored(part["time"], ~part["seen"])
+        for part in frame.partition_by("arm")
+    )
+    assert (tested["measure"], tested["mic"], tested["pearson"]) == ("log_rank", None, None)
+    assert tested["p"] == pytest.approx(stats.logrank(*arms).pvalue)
+    assert "its event" in own["note"]
+    for seen, note in ((None, "name its event"), (pl.Series([False] * n), "too few events")):
+        assert note in associate(frame, ["arm"], ["time"], events={"time": seen})["note"].item()
+
+
+def test_a_long_job_says_so_before_it_starts(caplog):
+    def stop(done, total):
+        raise KeyboardInterrupt
+
+    frame = pl.DataFrame(np.random.default_rng(0).random((20_000, 200)))
+    with pytest.raises(KeyboardInterrupt):
+        associate(frame, alpha=0.7, progress=stop)
+    assert "19,900 pairs of 20,000 rows will take roughly" in caplog.text
+    assert "hours" in caplog.text
