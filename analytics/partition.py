@@ -7,7 +7,7 @@ totals, starting from 0, so group g has totals[g + 1] - totals[g] points.
 import numpy as np
 
 from analytics.columns import Counts
-from analytics.compiled import compiled
+from analytics.compiled import compiled, inlined, signed
 
 # Distinct points sorted by (x, y): where each level of x starts, each one's y, how often it occurs.
 Points = tuple[Counts, Counts, Counts]
@@ -60,7 +60,8 @@ def equipartition(totals: Counts, groups: int, bins: int, edges: Counts) -> int:
 
     Bin b gets the groups from edges[b] up to edges[b + 1]. EquipartitionYAxis opens a bin at the
     first group that would not bring the present one closer to its fair share of what is left.
-    That is the first whose midpoint is at or past the share, so it is found by bisection.
+    That is the first whose midpoint is at or past the share. The search for it starts where
+    it would be if the groups were of one size.
     """
     n = np.int64(totals[groups])
     formed = group = 0
@@ -68,16 +69,20 @@ def equipartition(totals: Counts, groups: int, bins: int, edges: Counts) -> int:
     while group < groups:
         start = np.int64(totals[group])
         twice_the_share = 2 * start - (-2 * (n - start) // (bins - formed))
-        group, beyond = group + 1, groups
-        while group < beyond:
-            middle = (group + beyond) >> 1
-            if np.int64(totals[middle]) + np.int64(totals[middle + 1]) >= twice_the_share:
-                beyond = middle
-            else:
-                group = middle + 1
+        first = group + 1
+        group = max(group + (groups - group) // (bins - formed), first)
+        while group > first and _twice_the_midpoint(totals, group - 1) >= twice_the_share:
+            group -= 1
+        while group < groups and _twice_the_midpoint(totals, group) < twice_the_share:
+            group += 1
         formed += 1
         edges[formed] = group
     return formed
+
+
+@inlined
+def _twice_the_midpoint(totals: Counts, group: int) -> int:
+    return signed(totals[np.uint64(group)]) + signed(totals[np.uint64(group + 1)])
 
 
 @compiled
@@ -119,15 +124,17 @@ def count_rows(
 ) -> None:
     """Fill in the counts that `cheapest_columns` reads. Cut t is before point cut_at[t]."""
     _, ys, weights = points
-    for row in range(rows + 2):
-        for cut in range(cuts + 1):
-            counts[row, cut] = 0
-    for cut in range(1, cuts + 1):
-        for point in range(cut_at[cut - 1], cut_at[cut]):
-            counts[row_of[ys[point]], cut] += weights[point]
+    flat, width = counts.ravel(), np.uint64(cuts + 1)
+    for at in range(len(flat)):
+        flat[at] = 0
+    for cut in range(np.uint64(1), width):
+        for point in range(cut_at[cut - np.uint64(1)], cut_at[cut]):
+            flat[row_of[ys[point]] * width + cut] += weights[point]
+    every = counts[0]
     for row in range(1, rows + 1):
-        left = 0
-        for cut in range(cuts + 1):
-            left += counts[row, cut]
-            counts[row, cut] = left
-            counts[0, cut] += left
+        own, left = counts[row], 0
+        for cut in range(width):
+            left += own[cut]
+            own[cut] = left
+        for cut in range(width):
+            every[cut] += own[cut]

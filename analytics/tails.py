@@ -40,14 +40,18 @@ def log_p_of_draws(drawn: dict[str, Any] | NDArray[np.void], scale: float) -> Fl
     Its scale is not fitted: a table with mutual information I turns up by chance about once in
     exp(n I) shuffles, which fixes how fast the tail of a statistic made of I must fall.
     """
-    statistic, draws, beyond, anchor, mean, variance = (drawn[field] for field in DRAWN)
-    shape = np.maximum(variance / scale**2, 1.0)
-    here, there = (
-        log_gamma_tail(shape, shape + (point - mean) / scale)
-        for point in (statistic, np.minimum(statistic, anchor))
+    statistic, draws, beyond, anchor, mean, variance = np.broadcast_arrays(
+        *(drawn[field] for field in DRAWN)
     )
-    counted: Floats = np.log((np.maximum(beyond, ENOUGH_BEYOND) + 1) / (draws + 1))
-    return counted + (here - there)
+    result = np.asarray(np.log((np.maximum(beyond, ENOUGH_BEYOND) + 1) / (draws + 1)))
+    far = statistic > anchor
+    shape = np.maximum(variance[far] / scale**2, 1.0)
+    here, there = (
+        log_gamma_tail(shape, shape + (point[far] - mean[far]) / scale)
+        for point in (statistic, anchor)
+    )
+    result[far] += here - there
+    return result
 
 
 def false_discovery_rates(p: Floats) -> Floats:

@@ -43,20 +43,22 @@ class Variables:
         numbers = np.empty(levels.shape)
         for at, column in enumerate(frame):
             kinds[at], values = as_numbers(column)
-            numbers[at] = values.cast(pl.Float64).to_numpy()
-            present = values.is_not_null()
+            numbers[at] = exact = values.to_numpy()
+            present = ~np.isnan(numbers[at])
             if column.name in events:
                 kinds[at] = Kind.CENSORED
                 if (seen := events[column.name]) is not None:
-                    present &= seen.is_not_null()
                     numbers[at] = seen.cast(pl.Float64).to_numpy()
-            levels[at, present.to_numpy()] = dense_ranks(values.filter(present).to_numpy())
+                    present &= ~np.isnan(numbers[at])
+            if values.dtype.is_integer():  # With a null among them, numpy was given floats.
+                exact = values.fill_null(0).to_numpy()
+            levels[at, present] = dense_ranks(exact[present])
         keys = np.array([zlib.crc32(name.encode()) for name in frame.columns], np.int64)
         return cls(frame.columns, kinds, levels, numbers, keys)
 
 
 def as_numbers(column: pl.Series) -> tuple[Kind, pl.Series]:
-    """Read a column by its type. Null and NaN are missing."""
+    """Read a column by its type."""
     dtype = column.dtype
     if isinstance(dtype, pl.Enum):
         return Kind.ORDERED, column.to_physical()
@@ -66,7 +68,7 @@ def as_numbers(column: pl.Series) -> tuple[Kind, pl.Series]:
     if (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)) or dtype.is_temporal():
         return Kind.NUMBER, column.to_physical()
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
-        return Kind.NUMBER, column.cast(pl.Float64).fill_nan(None)
+        return Kind.NUMBER, column.cast(pl.Float64)
     raise AnalysisError(
         f"column {column.name!r} holds {dtype.base_type()}, which is neither numbers nor "
         "categories: convert it or leave it out"
