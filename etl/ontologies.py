@@ -6,9 +6,7 @@ from pathlib import Path
 
 from etl.config.source import Dialect
 from etl.draft.configs import source_name
-from etl.reading.header import Request, plain
-from etl.reading.inputs import read_file
-from etl.reading.table import cell
+from etl.reading.texts import read_records
 from warehouse import state
 from warehouse.database import Database
 from warehouse.errors import InputError, suggestion
@@ -126,19 +124,5 @@ def _begin(session: Session) -> None:
 def _rows(
     path: Path, dialect: Dialect, headers: Mapping[str, tuple[str, ...]], required: tuple[str, ...]
 ) -> Iterator[dict[str, str | None]]:
-    names = [name for spellings in headers.values() for name in spellings]
-    table = read_file(path, str(path), Request(dialect, names, names, everything=True))
-    found = {plain(name): cell(position) for position, name in enumerate(table.columns)}
-    columns = {
-        key: found[plain(name)]
-        for key, spellings in headers.items()
-        for name in reversed(spellings)
-        if plain(name) in found
-    }
-    for key in required:
-        if key not in columns:
-            raise InputError(f"{path} needs a column called {' or '.join(headers[key])}.")
-    for chunk in table.chunks:
-        for line, fault in chunk.select("line", "fault").drop_nulls().head(1).rows():
-            raise InputError(f"{path}, row {line}: {fault}.")
-        yield from chunk.select("line", **columns).to_dicts()
+    for line, cells in read_records(path, dialect, headers, required):
+        yield cells | {"line": str(line)}

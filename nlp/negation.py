@@ -61,6 +61,13 @@ class Scopes:
         earlier = self._from_lead(lead, plain(text[start : min(end, start + _WIDTH_AFTER)]), tail)
         return earlier if later == "asserted" else later
 
+    def cues(self, clause: str) -> list[tuple[int, int]]:
+        """Where the words that deny or doubt stand in a clause of plain, small letters."""
+        found = (cue for pattern in (self._before, self._after) for cue in pattern.finditer(clause))
+        spans = [cue.span() for cue in found if not cue["asserted"]]
+        value = self._field_value.search(clause) if ":" in clause else None
+        return spans + ([value.span(str(value.lastgroup))] if value else [])
+
     def _from_lead(self, lead: str, span: str, tail: str) -> Assertion:
         if "?" not in lead and not self._any_cue.occurs(lead):
             return "asserted"

@@ -11,10 +11,12 @@ from nlp.components import (
     derive,
     extent,
     flow,
+    gland,
     gleason,
     grade,
     histology,
     invasion,
+    lesions,
     margins,
     nodes,
     options,
@@ -36,7 +38,7 @@ _COMPONENTS = (
     *(flow, sections, relatives, site),
     *(tnm, stage, size, pirads, gleason, grade, context),
     *(histology, receptors, nodes, extent, margins, invasion, terms, options),
-    *(organs, bilateral, answers, derive, report),
+    *(gland, lesions, organs, bilateral, answers, derive, report),
 )
 
 

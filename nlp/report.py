@@ -13,6 +13,7 @@ KINDS = (
     *("stage", "size_mm", "grade", "nodes_positive", "nodes_examined"),
     *("er", "er_percent", "pr", "pr_percent", "her2_ihc", "her2_ish", "her2", "ki67", "subtype"),
     *("gleason", "grade_group", "pirads", "histology", "site", "side", "margins", "lvi", "pni"),
+    *("prostate_volume_ml", "psa", "psa_density", "epe", "svi"),
 )
 
 Assertion = Literal["asserted", "negated", "uncertain"]
@@ -73,12 +74,45 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True)
+class Lesion:
+    """Of a prostate MRI. It may lie in several zones, and at several levels."""
+
+    pirads: Answer
+    size_mm: Answer | None = None
+    side: Answer | None = None
+    zones: tuple[Answer, ...] = ()
+    levels: tuple[Answer, ...] = ()
+
+    @property
+    def summary(self) -> dict[str, Value | list[str]]:
+        """A key is absent when unknown."""
+        single = {"pirads": self.pirads, "size_mm": self.size_mm, "side": self.side}
+        several = {"zones": self.zones, "levels": self.levels}
+        summary: dict[str, Value | list[str]] = {
+            key: one.value for key, one in single.items() if one
+        }
+        return summary | {
+            key: sorted(str(one.value) for one in own) for key, own in several.items() if own
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    name: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     """`conflicts` holds the competing values of each kind that was left unanswered for them."""
 
     findings: tuple[Finding, ...] = ()
     answers: dict[str, Answer] = field(default_factory=dict)
     conflicts: dict[str, tuple[Value, ...]] = field(default_factory=dict)
+    lesions: tuple[Lesion, ...] = ()
+    sections: tuple[Section, ...] = ()
+    is_prostate_mri: bool = False
 
     @property
     def summary(self) -> dict[str, Value | list[str]]:

@@ -15,17 +15,10 @@ from nlp import rules
 from nlp.case import Case
 from nlp.characters import plain
 from nlp.lexicon import Hit
-from nlp.report import Answer, Assertion, Finding, Value
+from nlp.report import Answer, Assertion, Finding, Lesion, Section, Value
 from nlp.terms import Terms
 
 Doc.set_extension("sheet", default=None, force=True)
-
-
-@dataclass(frozen=True, slots=True)
-class Section:
-    name: str
-    start: int
-    end: int
 
 
 @dataclass
@@ -38,6 +31,8 @@ class Sheet:
     relatives_ends: set[int] = field(default_factory=set)
     organs: list[Hit] = field(default_factory=list)
     is_bilateral: bool = False
+    is_prostate_mri: bool = False
+    lesions: tuple[Lesion, ...] = ()
     findings: list[Finding] = field(default_factory=list)
     answers: dict[str, Answer] = field(default_factory=dict)
     conflicts: dict[str, tuple[Value, ...]] = field(default_factory=dict)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from oncochart.extraction import extract_files
     from oncochart.loading import draft
     from oncochart.preparation import prepare
+    from oncochart.scoring import predict_pirads, train_pirads
     from oncochart.validation import validate
     from warehouse.errors import BusyError, InputError, OncochartError
 
@@ -34,7 +35,9 @@ __all__ = [
     "extract_files",
     "mine",
     "open",
+    "predict_pirads",
     "prepare",
+    "train_pirads",
     "validate",
 ]
 
@@ -48,6 +51,7 @@ _HOMES = {
     "oncochart.extraction": ["extract_files"],
     "oncochart.loading": ["draft"],
     "oncochart.preparation": ["prepare"],
+    "oncochart.scoring": ["predict_pirads", "train_pirads"],
     "oncochart.validation": ["validate"],
     "warehouse.errors": ["BusyError", "InputError", "OncochartError"],
 }

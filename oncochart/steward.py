@@ -15,7 +15,11 @@ from warehouse.queries import Rows
 from warehouse.server.cluster import Cluster
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from etl.load.summary import Summary
+    from nlp.phrases.model import Model
+    from nlp.phrases.training import Training
 
 AnyPath = str | os.PathLike[str]
 
@@ -102,6 +106,18 @@ class Steward:
         if mappings:
             return ontologies.load_mappings(*arguments)
         return ontologies.load_ontology(*arguments, vocabularies, links or {})
+
+    def train_pirads(self, **options: Any) -> Training:
+        """As `oncochart.train_pirads`, on the warehouse's reports that state a score."""
+        from oncochart.scoring import train_pirads
+
+        return train_pirads(self._database, **options)
+
+    def predict_pirads(self, model: AnyPath | Model, **options: Any) -> pl.DataFrame:
+        """As `oncochart.predict_pirads`, on the warehouse's prostate MRI reports. Nothing is stored."""
+        from oncochart.scoring import predict_pirads
+
+        return predict_pirads(model, self._database, **options)
 
     def status(self, runs: int = 5) -> Rows:
         return self._ask("status", runs)

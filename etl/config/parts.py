@@ -92,6 +92,7 @@ class Reports(Section):
     language: Literal["en", "it", "zh"] = "en"
     age: ValueField | None = None
     rules: str | None = None
+    pirads_model: str | None = None
 
 
 class Specimens(Section):

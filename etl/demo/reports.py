@@ -28,7 +28,7 @@ def report_tables(rng: Generator, cases: pl.DataFrame) -> dict[str, pl.DataFrame
         "pathology/reports.csv": pathology.select(exported),
         "radiology/reports.csv": radiology.select(exported),
         "truth/reports.csv": pl.concat(
-            [stated, radiology.select("report_id", "pirads")], how="diagonal"
+            [stated, radiology.select("report_id", "pirads", "zone", "lesion_mm")], how="diagonal"
         ),
     }
 
@@ -98,6 +98,17 @@ def _radiology(rng: Generator, cases: pl.DataFrame) -> pl.DataFrame:
         report_id=_report_id("R"),
         date=pl.col("first_seen") + 2,
         zone=pick(rng, count, wording.ZONES),
+        level=pick(rng, count, wording.LEVELS),
+        side=pick(rng, count, ["left", "right"]),
+        # It is the size that tells 5 from 4.
+        lesion_mm=pl.when(pl.col("pirads") == 5)
+        .then(pl.col("size_mm").clip(15, 45))
+        .otherwise(pl.Series(rng.integers(4, 15, count)))
+        .cast(pl.Int64),
+        volume=(0.52 * pl.col("length") * pl.col("width") * pl.col("depth")).round().cast(pl.Int64),
+        spread=pl.when(pl.col("pirads") == 5)
+        .then(pl.col("t").replace_strict(wording.PROSTATE_EXTENSION, default=None))
+        .otherwise(pl.lit(wording.PROSTATE_EXTENSION["T2"])),
         appearance=named(wording.APPEARANCES, appearance),
     )
     return _add_text(rng, cases, wording.PROSTATE_MRI)

@@ -112,6 +112,13 @@ PROSTATE_BIOPSY: Wording = [
     _SIGNATURE,
 ]
 
+BACKGROUNDS = [
+    "There is nodular BPH.",
+    "Patchy changes of prostatitis are present.",
+    "No pelvic lymphadenopathy.",
+    "The bladder wall is trabeculated.",
+    "No suspicious bone lesion.",
+]
 PROSTATE_MRI: Wording = [
     ["MRI OF THE PROSTATE", "MULTIPARAMETRIC PROSTATE MRI", "RADIOLOGY REPORT: PROSTATE MRI"],
     _PATIENT,
@@ -121,10 +128,16 @@ PROSTATE_MRI: Wording = [
         "Protocol: axial T1 and T2-weighted images, DWI and DCE, according to PI-RADS v2.1.",
     ],
     [
-        "FINDINGS: The gland measures {length} x {width} x {depth} cm.",
-        "FINDINGS: Prostate dimensions are {length} x {width} x {depth} cm.",
+        "FINDINGS: The gland measures {length} x {width} x {depth} cm, a volume of {volume} mL.",
+        "FINDINGS: Prostate dimensions are {length} x {width} x {depth} cm ({volume} cc).",
     ],
-    ["In the {zone} there is {appearance}.", "The {zone} shows {appearance}."],
+    [
+        "In the {side} {zone} zone at the {level} there is {appearance}, measuring {lesion_mm} mm.",
+        "The {side} {zone} zone shows {appearance} at the {level}. It measures {lesion_mm} mm.",
+        "Lesion 1: {lesion_mm} mm, {side} {level}, {zone} zone. It is {appearance}.",
+    ],
+    ["{spread}"],
+    BACKGROUNDS,
     [
         "IMPRESSION: PI-RADS {pirads}.",
         "CONCLUSION: Overall PI-RADS category {pirads}.",
@@ -150,9 +163,8 @@ PROSTATE_EXTENSION = {
     "T3b": "Extraprostatic extension and seminal vesicle invasion are present.",
     "T4": "The carcinoma extends beyond the gland into the levator muscle.",
 }
-ZONES = [
-    f"{side} {zone} zone" for side in ("left", "right") for zone in ("peripheral", "transition")
-]
+ZONES = {"peripheral": 70, "transition": 30}
+LEVELS = ["base", "mid gland", "apex"]
 # Two descriptions for each PI-RADS category from 2 to 5.
 APPEARANCES = [
     "a wedge-shaped band of mildly low signal without restricted diffusion",

@@ -38,12 +38,16 @@ class Recipe(BaseModel):
     drugs: dict[str, Any] = {}
     # The folder of the site's own rules for reports.
     rules: str | None = None
+    pirads_model: str | None = None
     needs_consent: bool
     keep_dates: bool
     min_patients: int
 
     @classmethod
     def of(cls, config: Config, name: str, data: Path) -> "Recipe":
+        def located(path: Any) -> str | None:
+            return str((data / path).resolve()) if path else None
+
         source = config.sources[name]
         named = {fact.variable for fact in source.facts}
         any_may_occur = source.reports or any(f.code and not f.system for f in source.facts)
@@ -51,9 +55,8 @@ class Recipe(BaseModel):
             source=source,
             variables={k: v for k, v in config.variables.items() if any_may_occur or k in named},
             drugs=config.drugs if any(fact.system == DRUG for fact in source.facts) else {},
-            rules=str((data / rules).resolve())
-            if (rules := source.reports and source.reports.rules)
-            else None,
+            rules=located(source.reports and source.reports.rules),
+            pirads_model=located(source.reports and source.reports.pirads_model),
             needs_consent=config.consent != NOT_REQUIRED,
             keep_dates=config.keep_dates,
             min_patients=config.min_patients,
@@ -67,7 +70,9 @@ class Recipe(BaseModel):
         meaning = [
             MAPPING_LOGIC,
             self.model_dump(
-                mode="json", exclude_defaults=True, exclude={"source": LOCATION, "rules": True}
+                mode="json",
+                exclude_defaults=True,
+                exclude={"source": LOCATION, "rules": True, "pirads_model": True},
             ),
             _shipped("oncology.toml"),
             any(fact.system == DRUG for fact in facts) and _shipped("drugs.toml"),

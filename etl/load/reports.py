@@ -1,15 +1,18 @@
 """Stores reports, and reads those that have not been read under today's rules."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
 from etl.load import ledger
 from etl.load.context import Run
-from etl.load.feed import Feed
+from etl.load.feed import Feed, Recipe
 from etl.mapping.findings import map_findings, stored_answers
-from nlp.rules import fingerprint
+from nlp.report import Report
+from nlp.rules import fingerprint, load
+from warehouse.errors import InputError
 from warehouse.ontology.derived import IMPORTED
 from warehouse.ontology.terms import names_in_text
 from warehouse.session import Session
@@ -23,12 +26,14 @@ WORTH_WORKERS = 3_000_000
 SOUGHT = f"FROM term WHERE declared AND origin <> '{IMPORTED}'"
 
 
-def rules_in_force(session: Session, folder: str | None) -> str:
+def rules_in_force(session: Session, recipe: Recipe) -> str:
     """Changes whenever the same report could be read otherwise."""
     names = session.value(
         f"SELECT md5(string_agg(concat(code, name, synonyms), '' ORDER BY code)) {SOUGHT}"
     )
-    return f"{fingerprint(folder)} {names}"
+    model = _model(recipe)
+    digest = model and hashlib.sha256(model.model_dump_json().encode()).hexdigest()
+    return f"{fingerprint(recipe.rules)} {names} {digest}"
 
 
 def load_reports(run: Run, feed: Feed, reports: pl.DataFrame) -> list[pl.DataFrame]:
@@ -38,7 +43,7 @@ def load_reports(run: Run, feed: Feed, reports: pl.DataFrame) -> list[pl.DataFra
     language, folder = feed.source.reports.language, feed.recipe.rules
     site = pl.col("tumour_site") if "tumour_site" in reports.columns else pl.lit(None)
     contexts = reports.select("age", site=site, date=pl.col("report_date").dt.date()).to_dicts()
-    rules = f"{rules_in_force(run.session, folder)} {language}"
+    rules = f"{rules_in_force(run.session, feed.recipe)} {language}"
     digests = [
         hashlib.sha256(f"{rules} {context} {text}".encode()).hexdigest()
         for context, text in zip(contexts, reports["text"], strict=True)
@@ -69,12 +74,43 @@ def load_reports(run: Run, feed: Feed, reports: pl.DataFrame) -> list[pl.DataFra
             terms=_matcher(run),
             rules=folder,
         )
-        readings = unread.select(*which, answers=pl.Series(map(stored_answers, read)))
+        answers = map(_storing(feed.recipe, language), unread["text"], read)
+        readings = unread.select(*which, answers=pl.Series(answers))
         run.session.copy("identity.reading", readings)
         run.summary.reports_read += len(unread)
         known = pl.concat([known, readings])
     answered = reports.join(known, which).drop(*REPORT_COLUMNS, "sourcesystem_cd", "age")
     return [map_findings(answered, feed.vocabulary)]
+
+
+def _model(recipe: Recipe) -> Any:
+    if not recipe.pirads_model or not recipe.source.reports:
+        return None
+    from nlp.phrases.model import Model
+
+    model, language = Model.load(recipe.pirads_model), recipe.source.reports.language
+    if model.language != language:
+        raise InputError(
+            f"{recipe.pirads_model} is for the language '{model.language}', not '{language}'."
+        )
+    return model
+
+
+def _storing(recipe: Recipe, language: str) -> Callable[[str, Report], str]:
+    """A report's answers as they are kept, with the score that a model gives it."""
+    from nlp.phrases.ngrams import phraser
+
+    model = _model(recipe)
+
+    def stored(text: str, report: Report) -> str:
+        if not (model and report.is_prostate_mri):
+            return stored_answers(report)
+        predicted = model.predict(phraser(load(language, recipe.rules)).phrases(text, report))
+        return stored_answers(
+            report, predicted and (predicted.score, predicted.probability, len(text))
+        )
+
+    return stored
 
 
 def _matcher(run: Run) -> Any:

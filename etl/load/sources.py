@@ -52,7 +52,7 @@ def open_feeds(run: Run, data: Path) -> list[str]:
         run.feeds.append(feed)
     dictionaries = [one.digest for feed in run.feeds if feed.source.concepts for one in feed.inputs]
     for feed in run.feeds:
-        rules = rules_in_force(run.session, feed.recipe.rules) if feed.source.reports else None
+        rules = rules_in_force(run.session, feed.recipe) if feed.source.reports else None
         feed.fingerprint = feed.recipe.fingerprint(dictionaries, rules)
     others = [row for name, row in stored.items() if name not in config.sources]
     run.feeds += [_feed(run, row["name"], row["source_num"], row["recipe"], row) for row in others]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from etl.load.context import Run
 from etl.load.feed import Feed
 from etl.mapping.concepts import map_concepts
+from etl.mapping.findings import MODIFIERS
 from warehouse.errors import InputError
 from warehouse.ontology import store, systems
 from warehouse.ontology.terms import Term, qualified_terms
@@ -80,7 +81,7 @@ def add_used(run: Run, modifiers: set[str]) -> None:
     run.concepts.update(term.code for feed in run.feeds for term in feed.names)
     session.execute(
         r"""INSERT INTO modifier_dimension (modifier_path, modifier_cd, name_char)
-            SELECT '\' || code || '\', code, code FROM unnest(%s::text[]) code
+            SELECT '\' || code || '\', code, name FROM unnest(%s::text[], %s::text[]) m (code, name)
             WHERE code <> '@' ON CONFLICT DO NOTHING""",
-        [sorted(modifiers)],
+        [sorted(modifiers), [MODIFIERS.get(code, code) for code in sorted(modifiers)]],
     )

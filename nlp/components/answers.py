@@ -36,7 +36,7 @@ _RULE_RANKS = {
     "histology.not_invasive": 3,
 }
 # One involved margin, or one invaded vessel, decides for the whole case.
-_SEVERITY = ("absent", "negative", "close", "present", "positive")
+_SEVERITY = ("absent", "negative", "close", "uncertain", "present", "positive")
 
 
 @Language.component(NAME)
@@ -128,6 +128,17 @@ def _her2_stain(findings: list[Finding]) -> Finding | None:
     return _most_specific(scored if is_borderline else findings)
 
 
+def _unrounded(findings: list[Finding]) -> Finding | None:
+    """The figure with most digits, if the others are that one rounded."""
+    best = max(findings, key=lambda finding: len(finding.text))
+
+    def fits(finding: Finding) -> bool:
+        decimals = len(finding.text.replace(",", ".").partition(".")[2])
+        return abs(float(finding.value) - float(best.value)) <= 0.51 * 10**-decimals
+
+    return best if all(map(fits, findings)) else None
+
+
 def _most_specific(findings: list[Finding]) -> Finding | None:
     best = max(findings, key=lambda finding: len(str(finding.value)))
     return best if all(_includes(finding.value, best.value) for finding in findings) else None
@@ -142,7 +153,8 @@ def _includes(general: Value, specific: Value) -> bool:
 
 _CHOICES: dict[str, Callable[[list[Finding]], Finding | None]] = {
     **dict.fromkeys(("pirads", "grade_group"), _highest),
-    **dict.fromkeys(("margins", "lvi", "pni"), _worst),
+    **dict.fromkeys(("margins", "lvi", "pni", "epe", "svi"), _worst),
+    **dict.fromkeys(("prostate_volume_ml", "psa", "psa_density"), _unrounded),
     "gleason": _gleason,
     "her2_ihc": _her2_stain,
     "histology": _commonest,

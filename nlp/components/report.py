@@ -16,7 +16,14 @@ def report(doc: Doc) -> Doc:
     sheet = sheet_of(doc)
     findings = tuple(sorted(sheet.findings, key=lambda finding: finding.start))
     answers = {kind: sheet.answers[kind] for kind in KINDS if kind in sheet.answers}
-    doc._.report = Report(findings, answers, sheet.conflicts)
+    doc._.report = Report(
+        findings,
+        answers,
+        sheet.conflicts,
+        sheet.lesions,
+        tuple(sheet.sections),
+        sheet.is_prostate_mri,
+    )
     spans = (doc.char_span(f.start, f.end, f.kind, alignment_mode="expand") for f in findings)
     doc.spans["findings"] = [span for span in spans if span is not None]
     return doc

@@ -5,7 +5,8 @@ import re
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp.sheet import Section, rules_of, sheet_of
+from nlp.report import Section
+from nlp.sheet import rules_of, sheet_of
 
 NAME = "oncochart_sections"
 

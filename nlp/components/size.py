@@ -15,17 +15,17 @@ NAME = "oncochart_size"
 
 _LARGEST_PLAUSIBLE_MM = 500
 _NUMBER = r"(?:\d{1,3}(?:[.,]\d{1,2})?+|\.\d{1,2})(?!\d)"
-_UNIT = r"(?:cms?|mm|centimet(?:ers?|res?|r[io])|millimet(?:ers?|res?|r[io]))"
+_UNIT = r"(?:cms?|mm|毫米|厘米|centimet(?:ers?|res?|r[io])|millimet(?:ers?|res?|r[io]))"
 _UNIT_END = r"(?![a-wyz23])"
 # Two foci may share a unit as sides do: "0.6 and 2.4 cm".
 _TIMES = r"\.?\s{0,3}(?:x|\*|by|per|(?<=\.\d )and)\.?\s{0,3}"
 _TO_UNIT = r"[.-]?\s{0,3}"
 _DIMENSIONS = rf"{_NUMBER}(?:(?:{_TO_UNIT}{_UNIT})?{_TIMES}{_NUMBER}){{0,3}}+"
 # Italian often puts the unit first: "cm 2,5".
-_MEASUREMENT = re.compile(
-    rf"(?=[\d.cm])(?<![\w.,/])(?:{_DIMENSIONS}{_TO_UNIT}{_UNIT}{_UNIT_END}"
-    rf"|[cm]m\.? ?{_DIMENSIONS})"
-)
+_WITH_UNIT = rf"(?:{_DIMENSIONS}{_TO_UNIT}{_UNIT}{_UNIT_END}|[cm]m\.? ?{_DIMENSIONS})"
+_MEASUREMENT = re.compile(rf"(?=[\d.cm])(?<![\w.,/]){_WITH_UNIT}")
+# In text with no OCR's damage, where a number may also follow a Chinese character or comma.
+ANY_MEASUREMENT = re.compile(rf"(?=[\d.cm])(?<![a-z\d./])(?<!\d,){_WITH_UNIT}")
 _BARE_DIMENSIONS = re.compile(rf"{_DIMENSIONS}(?! ?[%/]|\. ?\d)")
 _PART = re.compile(f"(?P<number>{_NUMBER})|{_UNIT}")
 # OCR breaks "12.5 cm" into "12. 5 cm", of which the end alone would look whole.
@@ -43,9 +43,9 @@ def millimetres(measurement: str, unit: str = "") -> float:
             waiting.append(float(part[0].replace(",", ".")))
         else:
             unit = part[0]
-            sizes += [number * (10 if unit[0] == "c" else 1) for number in waiting]
+            sizes += [number * (10 if unit[0] in "c厘" else 1) for number in waiting]
             waiting = []
-    sizes += [number * (10 if unit[0] == "c" else 1) for number in waiting]
+    sizes += [number * (10 if unit[0] in "c厘" else 1) for number in waiting]
     return round(max(sizes), 2)
 
 

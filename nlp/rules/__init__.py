@@ -25,7 +25,16 @@ Stamp = tuple[tuple[str, int, int], ...]
 _WORD_EDGE = r"(?!(?<=[a-z])[a-z])"
 _SPACE_OUTSIDE_CLASS = re.compile(r"(\\.|\[(?:\\.|[^\]])*\])| ")
 # The keys of these tables are values to be found, so a site may add its own.
-_OPEN_TABLES = {"sections", "site", "site_hint", "site_family", "histology", "extent", "invaded"}
+_OPEN_TABLES = {
+    "sections",
+    "site",
+    "site_hint",
+    "site_family",
+    "histology",
+    "extent",
+    "invaded",
+    "abbreviation",
+}
 
 
 class Rules:

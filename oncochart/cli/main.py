@@ -14,7 +14,18 @@ import typer
 from analytics.errors import AnalysisError
 from cbr.errors import CaseBaseError
 from nlp.errors import ReportError
-from oncochart.cli import analysis, cohort, db, demo, etl, options, reports, research, similar
+from oncochart.cli import (
+    analysis,
+    cohort,
+    db,
+    demo,
+    etl,
+    options,
+    pirads,
+    reports,
+    research,
+    similar,
+)
 from oncochart.cli.output import note
 from warehouse.errors import InputError, OncochartError
 
@@ -66,6 +77,9 @@ app.add_typer(
 app.add_typer(
     _group("Named case bases for similar patients.", similar.build, similar.list_, similar.delete),
     name="casebase",
+)
+app.add_typer(
+    _group("What a prostate MRI's findings imply.", pirads.train, pirads.predict), name="pirads"
 )
 app.add_typer(_group("From a query to the specimens.", db.pick), name="biobank")
 app.add_typer(

@@ -27,6 +27,8 @@ FINDING = [
     "ignored",
     "rule",
 ]
+LESION = ["lesion", "pirads", "size_mm", "side", "zones", "levels"]
+ANSWERS = [*KINDS, "derived", "conflicts"]
 # Starting a worker costs about as much as reading this many bytes.
 WORTH_WORKERS = 3_000_000
 
@@ -40,6 +42,9 @@ def extract(
     id: Annotated[str | None, Option("--id", help="The column or key that names a report.")] = None,
     findings: Annotated[
         bool, Option("--findings", help="List every mention, not one answer a report.")
+    ] = False,
+    lesions: Annotated[
+        bool, Option("--lesions", help="List the lesions of prostate MRIs.")
     ] = False,
     html: Annotated[
         Path | None, Option(help="Also write the reports, highlighted.", metavar="FILE")
@@ -67,10 +72,11 @@ def extract(
     if html:
         check_target(html, *PAGES, inputs=files)
     records: list[dict[str, Any]] = []
+    listed = FINDING if findings else LESION if lesions else ANSWERS
 
     def kept(extracted: "Iterator[Extracted]") -> Iterator[Any]:
         for one in extracted:
-            records.extend(_records(one, findings))
+            records.extend(_records(one, listed))
             yield one.name, one.text, one.report
 
     with processes() as workers:
@@ -92,12 +98,14 @@ def extract(
             write_text(html, "".join(page(read)))
         for _ in read:
             pass
-    _show(records, findings, form)
+    _show(records, listed, form)
 
 
-def _records(one: "Extracted", findings: bool) -> list[dict[str, Any]]:
+def _records(one: "Extracted", listed: list[str]) -> list[dict[str, Any]]:
     place = {"file": one.file} | ({"row": one.row, "id": one.id} if one.row else {})
-    if findings:
+    if listed is LESION:
+        return [place | {"lesion": n} | own.summary for n, own in enumerate(one.report.lesions, 1)]
+    if listed is FINDING:
         return [
             place | {key: getattr(found, key) for key in FINDING} for found in one.report.findings
         ]
@@ -107,13 +115,13 @@ def _records(one: "Extracted", findings: bool) -> list[dict[str, Any]]:
     return [place | one.report.summary | ({"conflicts": conflicts} if conflicts else {})]
 
 
-def _show(records: list[dict[str, Any]], findings: bool, form: Format) -> None:
+def _show(records: list[dict[str, Any]], listed: list[str], form: Format) -> None:
     from warehouse.queries import Rows
 
     if form is Format.json:
         show_json(records)
         return
-    columns = ["file", "row", "id", *(FINDING if findings else (*KINDS, "derived", "conflicts"))]
+    columns = ["file", "row", "id", *listed]
     if form is Format.table:
         columns = [
             name for name in columns if any(record.get(name) is not None for record in records)

@@ -1,5 +1,6 @@
 """The templates. Whatever is put into one is escaped, unless it is `Markup`."""
 
+import math
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -10,6 +11,8 @@ def figure(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
+        if math.isnan(value):
+            return ""
         return f"{value:.1e}" if 0 < abs(value) < 0.001 else f"{value:.3f}"
     return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
 

@@ -41,6 +41,12 @@ def page(reports: Iterable[tuple[str, str, Report]]) -> Iterator[str]:
             f"<tr><th>{key}<td><small>in conflict: {escape(' and '.join(map(str, values)))}</small>"
             for key, values in report.conflicts.items()
         ]
+        for number, lesion in enumerate(report.lesions, 1):
+            parts = (
+                f"{key} {' '.join(v) if isinstance(v, list) else v}"
+                for key, v in lesion.summary.items()
+            )
+            rows.append(f"<tr><th>lesion {number}<td>{escape(', '.join(parts))}")
         table = "".join(rows) or "<tr><td><small>No answers</small>"
         yield f'<section><h2>{escape(name)}</h2><p class="text">{highlighted(text, report)}</p>'
         yield f"<table>{table}</table></section>\n"

@@ -21,7 +21,7 @@ COLUMNS = {
     "nodes_positive gleason",
     "pathology/reports": "report_id mrn date text",
     "radiology/reports": "report_id mrn date text",
-    "truth/reports": "report_id pT pN pM stage size_mm pirads",
+    "truth/reports": "report_id pT pN pM stage size_mm pirads zone lesion_mm",
     "biobank/specimens": "barcode parent_barcode mrn level material preservation collected_on "
     "amount unit status",
 }

@@ -1,0 +1,1 @@
+"""What a report's findings imply: the n-gram decision tree, and a calibrated model beside it."""
