@@ -146,6 +146,8 @@ class Selector(_Step):
         name = "target"
         while name in frame.columns:
             name += "_"
+        if np.shape(y)[1:] == (1,):
+            y = as_frame(y).to_series()
         if y is None or np.ndim(y) != 1 or len(y) != frame.height:
             raise AnalysisError(f"y must have one value for each of the {frame.height:,} rows")
         whole = frame.with_columns(as_series(y, name))

@@ -59,4 +59,5 @@ def like(original: Any, frame: pl.DataFrame, changed: list[str]) -> Any:
         return frame.to_numpy()
     result = original.rename(columns=str)[frame.columns].copy()
     result[changed] = frame[changed].to_numpy().reshape(len(result), len(changed))
-    return result
+    labels = {str(label): label for label in original.columns}
+    return result.rename(columns=labels)

@@ -18,7 +18,7 @@ COLUMNS = (
     "pearson", "r2", "spearman", "mic_r2", "dcor", "p", "q", "note",
 )  # fmt: skip
 SCATTERED = " has too many categories: more than one for every two rows"
-NO_EVENT = " looks like a censored time: name its event column with censored"
+NO_EVENT = " looks like a censored time: name its event, as in --censored TIME=EVENT"
 NOTES: dict[Outcome, list[str | pl.Expr]] = {
     Outcome.TOO_FEW_ROWS: [f"too few complete rows: at least {FEWEST_ROWS} are needed"],
     Outcome.X_CONSTANT: [pl.col("x"), " is constant on the complete rows"],

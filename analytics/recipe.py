@@ -18,6 +18,8 @@ DEFAULT_TRANSFORM: Transform = "yeo-johnson"
 # A centre and a scale.
 Scaling = tuple[float, PositiveFloat]
 UNSCALED = (0.0, 1.0)
+# Squares must not overflow.
+LARGEST = 1e100
 
 
 class Predictor(BaseModel):
@@ -99,8 +101,10 @@ def numbers(column: pl.Series) -> Floats:
     if column.count() and not is_numeric(column):
         raise AnalysisError(f"column {column.name!r} is a predictor, and does not hold numbers")
     values = column.cast(pl.Float64).to_numpy()
-    if np.isinf(values).any():
-        raise AnalysisError(f"column {column.name!r} has an infinite value")
+    if (np.abs(values) > LARGEST).any():
+        raise AnalysisError(
+            f"column {column.name!r} has an infinite value, or one beyond {LARGEST:g}"
+        )
     return values
 
 

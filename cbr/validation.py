@@ -58,7 +58,8 @@ class Protocol:
         if self.held_out and self.held_out + (self.cases or 2) > len(classes):
             raise CaseBaseError(f"{len(classes)} patients have a label: too few for {self}")
         if units < (self.folds or 2):
-            raise CaseBaseError(f"{units} {'patients' if groups is None else 'groups'}: too few")
+            what = "patients" if groups is None else "groups"
+            raise CaseBaseError(f"{units} {what} are too few for {self}: ask for fewer folds")
         for repeat in range(self.repeats):
             seed = int(np.random.SeedSequence([self.seed, repeat]).generate_state(1)[0])
             if self.held_out:
@@ -116,11 +117,17 @@ def validate(
 ) -> Validation:
     """`fitting` is passed to `CaseBase.fit`. The column `groups` is no input."""
     if not lam or not k or not all(isinstance(one, int) and 1 <= one <= _LARGEST_K for one in k):
-        raise CaseBaseError(f"give at least one λ, and each k as a whole number up to {_LARGEST_K}")
+        raise CaseBaseError(
+            f"each k must be a whole number from 1 to {_LARGEST_K}, with a λ to try"
+        )
     table = frames.as_polars(frame, "frame")
     frames.require_columns(table.columns, [label, *filter(None, [groups])], "frame")
     table = table.filter(frames.texts(table[label]).is_not_null())
     names, classes = np.unique(frames.texts(table[label]).to_numpy(), return_inverse=True)
+    if len(names) > max(len(table) / 2, 2):
+        raise CaseBaseError(
+            f"{label} has {len(names):,} values among {len(table):,} patients: it is no category"
+        )
     grouped = None if groups is None else _numbered(frames.texts(table[groups]))
     table = table.drop([groups] if groups and groups != label else [])
     if not protocol.folds and not protocol.held_out:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import fields
@@ -12,6 +13,8 @@ import polars as pl
 
 from analytics import pairs, selection
 from analytics.settings import Settings, check_threshold
+from etl.draft.identifiers import words
+from etl.draft.meaning import ROLES
 from oncochart.study import Censored, gather, listed
 from oncochart.workers import or_threads
 from warehouse.errors import InputError
@@ -64,7 +67,11 @@ def associate(
         )
         if select is not None:
             found = selection.select(
-                study.frame, ranked, select, threshold or selection.THRESHOLD, **shared
+                study.frame,
+                ranked if y else _without_outcomes(ranked, x[0]),
+                select,
+                threshold or selection.THRESHOLD,
+                **shared,
             )
             for name, (better, likeness) in found.redundant.items():
                 log.info("Passed over %s: it is like %s (%.2f).", name, better, likeness)
@@ -74,3 +81,12 @@ def associate(
 
         write_text(Path(report), association_page(study, ranked, settings, threshold))
     return result
+
+
+def _without_outcomes(ranked: pl.DataFrame, target: str) -> pl.DataFrame:
+    """One outcome is no predictor of another."""
+    outcomes = [name for name in (target, *ranked["y"]) if re.search(ROLES["outcome"], words(name))]
+    if target not in outcomes or len(outcomes) == 1:
+        return ranked
+    log.info("Passed over, as outcomes by their names: %s", ", ".join(outcomes[1:]))
+    return ranked.filter(~pl.col("y").is_in(outcomes))

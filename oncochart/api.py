@@ -13,6 +13,7 @@ from oncochart import indexes, likeness
 from oncochart.workers import or_threads
 from warehouse import audit, queries, saved
 from warehouse.database import Database, format_url
+from warehouse.errors import InputError
 from warehouse.queries import Rows
 
 if TYPE_CHECKING:
@@ -152,6 +153,10 @@ class Warehouse:
         """
         from oncochart.similarity import Question, find_similar
 
+        if save is not None and save in (cohort, among):
+            raise InputError(
+                f"Saving would replace the cohort '{save}' that is asked about. Give another name."
+            )
         question = Question(patient_num, cohort, like, k, among, dialect or {})
         with self._database.snapshot() as session, or_threads(executor) as workers:
             how = likeness.named(self._database.home, case_base).amended(session, **settings)

@@ -32,6 +32,7 @@ LIST_NAMES = {
     "negated": r"ruled[ _-]?out|negated|excluded",
 }
 MOST_DESCRIBED = 10_000
+OLDEST = 150
 
 
 def read_descriptions(given: Described, dialect: dict[str, Any]) -> list[Description]:
@@ -107,7 +108,10 @@ class Describer:
         raise InputError(f"{name} is not compared. Add it with --variable. Compared: {compared}.")
 
     def _variable(self, name: str) -> Wanted:
-        (wanted,) = resolve(self.session, [name])
+        try:
+            (wanted,) = resolve(self.session, [name])
+        except InputError as error:
+            raise InputError(f"{error} If '{name}' is no variable, take it out.") from None
         reduced = [Wanted(wanted.code, how) for how in (None, *REDUCTIONS)]
         compared = [one for one in reduced if one.title in self.index.table.kinds]
         return compared[0] if len(compared) == 1 and not wanted.reduction else wanted
@@ -149,6 +153,8 @@ class Describer:
         if own and not parsed["unit"] and wanted.code != "age":
             self.notes[f"{wanted.code} is taken to be in {own}."] = None
         high = parsed["number"] if parsed["high"] is None else parsed["high"]
+        if wanted.code == "age" and not 0 <= high * factor <= OLDEST:
+            raise InputError(f"An age must be from 0 to {OLDEST} years.")
         return float((parsed["number"] + high) / 2 * factor)
 
     def _concept(self, text: str) -> list[str]:
@@ -163,8 +169,13 @@ class Describer:
                 return stand_ins(self.session, [nearest], self.ontology)[nearest]
             if code:
                 return [code]
-        code = search.find(self.session, text).code
-        standing = stand_ins(self.session, [code], self.ontology)[code]
+        # A local code that is mapped is no term until a patient has it.
+        mapped = not search.matches(self.session, text) and self.session.column(
+            "SELECT parent FROM term_edge WHERE child = %s ORDER BY 1", [text]
+        )
+        code = text if mapped else search.find(self.session, text).code
+        several = stand_ins(self.session, mapped or [code], self.ontology).values()
+        standing = sorted({one for own in several for one in own})
         if standing != [code]:
             self.notes[f"{code} counts as {some(standing)}."] = None
         return standing

@@ -61,8 +61,17 @@ def prepare(
     given = {"scale": scale, "threshold": threshold}
     given = {name: value for name, value in given.items() if value is not None}
     if apply is not None:
-        if x or train or transform or given or save:
-            raise InputError("A saved preparation is applied as it is: only --keep can go with it.")
+        if (
+            x
+            or train
+            or transform
+            or given
+            or save
+            or (keep and isinstance(table, str | os.PathLike))
+        ):
+            raise InputError(
+                "A saved preparation is applied as it is: leave out the options for fitting."
+            )
         preparer = Preparer.load(apply)
         study = gather(table, [*(one.name for one in preparer.recipe_.kept), *keep], False, dialect)
         rows = training = _as_fitted(study, preparer.recipe_)
@@ -72,6 +81,10 @@ def prepare(
         splitting = [train[0]] if train else []
         study = gather(table, [*x, *keep, *splitting, *methods], not x, dialect)
         names = study.columns(x) or _predictors(study, study.columns([*keep, *splitting]))
+        if not names:
+            raise InputError("There is no predictor to prepare: no column holds numbers.")
+        for name in {*study.columns(list(methods))} - {*names}:
+            raise InputError(f"'{name}' is given a transformation, but is not a predictor.")
         own = dict.fromkeys(names, usual) | {
             study.names[name]: how for name, how in methods.items()
         }
@@ -82,6 +95,8 @@ def prepare(
             predictor.unit = study.units.get(predictor.name)
         log.info("Fitted on %s of %s rows.", f"{len(training):,}", f"{len(rows):,}")
 
+    for name in {*study.columns(keep)} & {one.name for one in preparer.recipe_.predictors}:
+        raise InputError(f"'{name}' is a predictor, so it cannot be kept as it is.")
     described = profile(training, preparer.recipe_) if apply else preparer.profile_
     prepared = Prepared(preparer.transform(rows), described, preparer)
     if save is not None:

@@ -91,10 +91,13 @@ def train_pirads(
     )
     phrases = phraser(rule_files.load(language, rules)).phrases
     has_scores = any(entry.score for entry in entries)
-    kept = []
+    kept, seen = [], 0
     for entry, read in zip(
         entries, extract_each((e.text for e in entries), language, rules=rules), strict=True
     ):
+        if not inputs and not read.is_prostate_mri:
+            continue
+        seen += 1
         stated = _given(entry) if has_scores else _stated(read)
         if stated and (found := phrases(entry.text, read)):
             kept.append((found, stated, entry.patient))
@@ -102,7 +105,7 @@ def train_pirads(
         raise InputError(
             "No report has both findings and a score from 1 to 5. Name their columns with --column and --score."
         )
-    if left_out := len(entries) - len(kept):
+    if left_out := seen - len(kept):
         log.info(
             "Left out %s with no findings, no score or a score of 0.", counted(left_out, "report")
         )

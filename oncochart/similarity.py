@@ -1,11 +1,11 @@
 """Similar patients in a warehouse."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -46,6 +46,17 @@ class _Asked:
     # Their rows in the index, if they are in it.
     rows: NDArray[np.int64] | None
     notes: list[str]
+    # The queries at these places.
+    some: Callable[[NDArray[np.int64]], Queries]
+
+
+class _Part(NamedTuple):
+    """Some of those asked about, with the case base as it is weighted for them."""
+
+    members: NDArray[np.int64]
+    cases: CaseBase
+    queries: Queries
+    hits: GroupHits
 
 
 def find_similar(
@@ -60,18 +71,21 @@ def find_similar(
     index = open_index(database, session, likeness.choice)
     numbers = index.table.ids
     asked = _asked(session, index, question, likeness)
-    cases, lam = _tuned(index.cases, likeness, asked.queries)
-    if idle := [name for name, w in cases.weights.items() if not w and asked.rows is not None]:
-        asked.notes.append(f"Not compared, as unknown or weighted 0: {some(idle, 12)}.")
     candidates = np.ones(len(numbers), np.bool_)
     if question.among is not None:
         candidates = sets.among(numbers, definitions.patients(session, question.among))
     k = question.k or len(numbers)
     if question.cohort is not None:
         candidates[asked.rows] = False
-        hits = cases.nearest_to_group(asked.queries, k, lam, candidates, executor)
+        cases, lam = _tuned(index.cases, likeness, asked.queries)
+        own = cases.nearest_to_group(asked.queries, k, lam, candidates, executor)
+        parts = [_Part(np.arange(len(asked.table)), cases, asked.queries, own)]
     else:
-        hits = _to_each(cases, asked, k, lam, candidates, executor)
+        parts = list(_to_each(index.cases, likeness, asked, k, candidates, executor))
+    hits, order = _joined(parts, by_member=question.cohort is None)
+    cases = parts[0].cases
+    weights = {name: max(part.cases.weights[name] for part in parts) for name in cases.weights}
+    asked.notes += _cautions(parts, hits, weights, likeness, is_described=asked.rows is None)
     who = question.cohort or ("described" if asked.rows is None else str(question.patients))
     audit.record(session, "similar", who, len(hits.rows))
 
@@ -83,12 +97,12 @@ def find_similar(
     return Neighbours(
         pl.concat([found[:, :1], pl.DataFrame(columns), found[:, 1:]], how="horizontal"),
         asked.table,
-        {name: weight for name, weight in cases.weights.items() if weight},
+        {name: weight for name, weight in weights.items() if weight},
         cases.label,
         hits.lam,
         cases.semantic,
         [*index.notes, *asked.notes],
-        partial(_explain, cases, asked.queries, hits),
+        partial(_explain, parts, order),
         partial(_names, database),
     )
 
@@ -117,9 +131,16 @@ def _asked(session: Session, index: Index, question: Question, likeness: Likenes
 
         describer = Describer(session, index, likeness.choice.ontology)
         table = describer.table(read_descriptions(question.described, question.dialect))
-        queries, unknown = index.cases.encode(as_cases(table, index.cases.label))
+        frame = as_cases(table, index.cases.label)
+        queries, unknown = index.cases.encode(frame)
         notes = [*describer.notes, *([unknown_note(unknown)] if unknown else [])]
-        return _Asked(table.drop(LISTS.values()), queries, None, notes)
+        return _Asked(
+            table.drop(LISTS.values()),
+            queries,
+            None,
+            notes,
+            lambda at: index.cases.encode(frame[at])[0],
+        )
 
     numbers, notes = index.table.ids, []
     if question.cohort is not None:
@@ -131,7 +152,13 @@ def _asked(session: Session, index: Index, question: Question, likeness: Likenes
     else:
         wanted = _patients(session, question.patients, numbers)
     rows = numbers.searchsorted(wanted)
-    return _Asked(index.table.take(rows), index.cases.fitted(rows), rows, notes)
+    return _Asked(
+        index.table.take(rows),
+        index.cases.fitted(rows),
+        rows,
+        notes,
+        lambda at: index.cases.fitted(rows[at]),
+    )
 
 
 def _patients(session: Session, given: Any, numbers: sets.Patients) -> sets.Patients:
@@ -151,24 +178,68 @@ def _patients(session: Session, given: Any, numbers: sets.Patients) -> sets.Pati
 
 
 def _to_each(
-    cases: CaseBase,
+    whole: CaseBase,
+    likeness: Likeness,
     asked: _Asked,
     k: int,
-    lam: float,
     candidates: NDArray[np.bool_],
     executor: Executor,
-) -> GroupHits:
-    """Every query's hits in turn, without the query's own patient."""
-    hits = cases.nearest(asked.queries, k + 1, lam, candidates, executor)
-    kept = hits.rows != (-1 if asked.rows is None else asked.rows[:, None])
-    kept &= kept.cumsum(axis=1) <= k
-    fields = hits.rows, hits.distance, hits.ivdm, hits.semantic, np.indices(kept.shape)[0]
-    rows, distance, ivdm, semantic, member = (one[kept] for one in fields)
-    return GroupHits(rows, distance, ivdm, semantic, hits.lam, [], member)
+) -> Iterator[_Part]:
+    """Each query's hits, without its own patient. Those of whom the same is known go together, so
+    that one's answer never depends on who else is asked about."""
+    known = np.column_stack([np.isnan(asked.queries.positions), np.diff(asked.queries.starts) > 0])
+    kinds = np.unique(known, axis=0, return_inverse=True)[1]
+    for members in (np.flatnonzero(kinds == kind) for kind in range(kinds.max() + 1)):
+        queries = asked.queries if len(members) == len(kinds) else asked.some(members)
+        cases, lam = _tuned(whole, likeness, queries)
+        hits = cases.nearest(queries, k + 1, lam, candidates, executor)
+        kept = hits.rows != (-1 if asked.rows is None else asked.rows[members, None])
+        kept &= kept.cumsum(axis=1) <= k
+        fields = hits.rows, hits.distance, hits.ivdm, hits.semantic, np.indices(kept.shape)[0]
+        rows, distance, ivdm, semantic, member = (one[kept] for one in fields)
+        yield _Part(
+            members, cases, queries, GroupHits(rows, distance, ivdm, semantic, hits.lam, [], member)
+        )
 
 
-def _explain(cases: CaseBase, queries: Queries, hits: GroupHits, most: int) -> list[Explanation]:
-    return cases.explain(queries, replace(hits, rows=hits.rows[:most], member=hits.member[:most]))
+def _joined(parts: list[_Part], by_member: bool) -> tuple[GroupHits, NDArray[np.int64]]:
+    """All the hits, and where each stands among those of the parts laid end to end."""
+    member = np.concatenate([part.members[part.hits.member] for part in parts])
+    order = member.argsort(kind="stable") if by_member else np.arange(len(member))
+    rows, distance, ivdm, semantic = (
+        np.concatenate([getattr(part.hits, name) for part in parts])[order]
+        for name in ("rows", "distance", "ivdm", "semantic")
+    )
+    lam = max(part.hits.lam for part in parts)
+    return GroupHits(rows, distance, ivdm, semantic, lam, [], member[order]), order
+
+
+def _cautions(
+    parts: list[_Part],
+    hits: GroupHits,
+    weights: dict[str, float],
+    likeness: Likeness,
+    is_described: bool,
+) -> Iterator[str]:
+    if not is_described and (idle := [name for name, weight in weights.items() if not weight]):
+        yield f"Not compared, as unknown or weighted 0: {some(idle, 12)}."
+    if len(parts) > 1:
+        yield "Each patient is compared on what is known of them, so their distances are on different scales."
+    if likeness.lam and not hits.lam:
+        yield "λ is 0, since there is no diagnosis to compare."
+    if hits.lam and len(hits.rows) and (hits.semantic >= 1).all():
+        yield "None of these patients has a diagnosis related to those asked about."
+
+
+def _explain(parts: list[_Part], order: NDArray[np.int64], most: int) -> list[Explanation]:
+    found: dict[int, Explanation] = {}
+    start = 0
+    for _, cases, queries, hits in parts:
+        own = order[:most][(start <= order[:most]) & (order[:most] < start + len(hits.rows))]
+        chosen = replace(hits, rows=hits.rows[own - start], member=hits.member[own - start])
+        found.update(zip(own.tolist(), cases.explain(queries, chosen), strict=True))
+        start += len(hits.rows)
+    return [found[at] for at in order[:most].tolist()]
 
 
 def _names(database: Database, codes: set[str]) -> dict[str, str]:

@@ -94,6 +94,11 @@ def gather(
     study.events = censoring.censored_times(study.frame) | study.events
     for time, event in declared.items():
         _declare(study, study.names[time], event)
+    for time, seen in study.events.items():
+        column = study.frame[time]
+        if seen is not None and (negative := (column < 0).sum()):
+            log.info("%s of the times in %s are negative, and count as missing.", negative, time)
+            study.frame = study.frame.with_columns(column.set((column < 0).fill_null(False), None))
     return study
 
 
@@ -107,7 +112,7 @@ def read_table(
     read = read_frame(path, parse_dialect(dialect), wanted, lists, others)
     if read.skipped and others:
         log.info(
-            "Left out, as ids, dates, lists or text that seldom repeats: %s",
+            "Not used, as ids, dates, lists or text that seldom repeats: %s",
             ", ".join(read.skipped),
         )
     return read

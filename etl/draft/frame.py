@@ -1,8 +1,9 @@
 """A file as a typed frame, for analysis with no warehouse."""
 
 import logging
+import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -21,6 +22,8 @@ from warehouse.ontology.terms import fold
 
 # An item of a list of codes.
 CODE = r"[^\s;|,](?:[^;|,]*[^\s;|,])?"
+# Numbers that are only the codes of categories seldom have more values.
+MOST_CODES = 20
 
 log = logging.getLogger("oncochart")
 
@@ -76,21 +79,22 @@ def read_frame(
     columns, skipped = [], []
     found_units: dict[str, str] = {}
     for column in sheet.columns.values():
-        named = column.name in names.values()
+        named, column = column.name in names.values(), _reconsidered(column)
+        if re.fullmatch(r"\^.*\$", column.name):
+            raise InputError(f"{path}: a column's name cannot start with ^ and end with $.")
         if column.name in map(names.get, lists):
             values = sheet.cells(column.name).str.extract_all(CODE)
         elif not named and _is_unusable(column):
             skipped.append(column.name)
             continue
         elif column.kind == "number" and not column.listing:
-            values, unit, wrong = _numbers(column)
-            if wrong.any() and not (named or others):
+            values, unit, faults = _numbers(column)
+            if faults.count() and not (named or others):
                 continue
-            for line in sheet.raw["line"].filter(wrong).head(1):
-                raise InputError(
-                    f"{path}, row {line}, column '{column.name}': not a number, as the rest of the "
-                    "column is. Correct it, or name its text with --missing."
-                )
+            for line, fault in (
+                pl.DataFrame([sheet.raw["line"], faults]).drop_nulls().head(1).rows()
+            ):
+                raise InputError(f"{path}, row {line}, column '{column.name}': {fault}.")
             found_units |= {column.name: unit} if unit else {}
         elif column.kind == "number":
             log.info("Of each list in %s, the highest is taken.", column.name)
@@ -99,10 +103,49 @@ def read_frame(
         elif column.kind == "date":
             values = parse_iso(column.texts)
         else:
-            values = each(column.texts, fold)
-            values = ordered(column.texts.alias(column.name), otherwise=values)
+            values = ordered(
+                column.texts.alias(column.name), otherwise=_spelled_alike(column.texts)
+            )
+            words_among_numbers = column.texts.count() - _plain_numbers(column).count()
+            if (
+                values.dtype == pl.String
+                and 0 < words_among_numbers < column.texts.count() / 3
+                and (named or others)
+            ):
+                log.info(
+                    "%s is taken as categories, since %s of its cells are not numbers. If those mean "
+                    "no value, name their text with --missing.", column.name, words_among_numbers,
+                )  # fmt: skip
         columns.append(values.alias(column.name))
     return Frame(sheet, pl.DataFrame(columns), names, skipped, found_units)
+
+
+def _reconsidered(column: Column) -> Column:
+    """Many different numbers are measurements, however often a word among them is repeated."""
+    if column.kind != "text" or column.listing:
+        return column
+    numbers = _plain_numbers(column)
+    measured = numbers.n_unique() > MOST_CODES and numbers.count() >= 0.6 * column.texts.count()
+    return replace(column, kind="number") if measured else column
+
+
+def _plain_numbers(column: Column) -> pl.Series:
+    numbers = column.texts.cast(pl.Float64, strict=False)
+    return numbers.filter(numbers.is_finite())
+
+
+def _spelled_alike(texts: pl.Series) -> pl.Series:
+    """Each value in its commonest letter case."""
+    usual: dict[str, str] = {}
+    for text, _ in (
+        texts.rename("text")
+        .drop_nulls()
+        .value_counts()
+        .sort("count", "text", descending=[True, False])
+        .rows()
+    ):
+        usual.setdefault(fold(text), text)
+    return each(texts, lambda text: usual[fold(text)])
 
 
 def _is_unusable(column: Column) -> bool:
@@ -119,7 +162,7 @@ def _is_unusable(column: Column) -> bool:
 
 
 def _numbers(column: Column) -> tuple[pl.Series, str | None, pl.Series]:
-    """The numbers, their unit, and which cells hold none."""
+    """The numbers, their unit, and what is wrong with each cell."""
     parsed = parse_numbers(column.texts)
     stated = parsed["unit"].drop_nulls().unique().sort().to_list()
     factors = {unit: units.factor(unit, stated[0]) for unit in stated}
@@ -129,4 +172,15 @@ def _numbers(column: Column) -> tuple[pl.Series, str | None, pl.Series]:
         else 1.0
     )
     numbers = ((parsed["number"] + parsed["high"]) / 2).fill_null(parsed["number"]) * scale
-    return numbers, next(iter(stated), None), numbers.is_null() & column.texts.is_not_null()
+    bare = parsed["unit"].is_null() & (numbers != 0) & (stated not in ([], ["%"]))
+    faults = pl.select(
+        fault=pl.when(numbers.is_null() & column.texts.is_not_null())
+        .then(
+            pl.lit(
+                "not a number, as the rest of the column is. Correct it, or name its text with --missing"
+            )
+        )
+        .when(bare)
+        .then(pl.lit("no unit, where other cells have one. Give all a unit, or none"))
+    )
+    return numbers, next(iter(stated), None), faults.to_series()

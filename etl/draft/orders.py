@@ -1,5 +1,6 @@
 """Gives a column of categories their order, where they have one."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -21,10 +22,13 @@ SCALES = (
         "poorly differentiated",
         "undifferentiated",
     ),
+    ("well", "moderate", "moderately", "poor", "poorly"),
     ("negative", "equivocal", "positive"),
     ("negative", "weak", "moderate", "strong"),
     ("pre", "peri", "post"),
 )
+# Such as 2+, <40 and 40-49.
+BAND = r"([<>≤≥=]*) ?(\d+(?:\.\d+)?) ?(?:\+|[-–] ?\d+(?:\.\d+)?)?(?: ?(?:%|years?|[cm]m))?"
 MOST_VALUES = 100
 
 
@@ -44,6 +48,14 @@ def ordered(texts: pl.Series, otherwise: pl.Series) -> pl.Series:
         ):
             order = [term.code.removeprefix(f"{code}:") for term in variable.terms(code)[1:]]
             return texts.replace_strict(meant).replace(NOT_KNOWN, None).cast(pl.Enum(order))
+    bands = {value: re.fullmatch(BAND, fold(value)) for value in values}
+    places = {
+        value: (float(m[2]), not m[1].startswith(("<", "≤")), m[1])
+        for value, m in bands.items()
+        if m
+    }
+    if len(set(places.values())) == len(values) and not all(map(str.isdigit, values)):
+        return texts.cast(pl.Enum(sorted(places, key=places.__getitem__)))
     for scale in SCALES:
         if set(map(fold, values)) <= set(scale):
             return in_order(texts, scale)

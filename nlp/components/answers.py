@@ -134,7 +134,7 @@ def _unrounded(findings: list[Finding]) -> Finding | None:
 
     def fits(finding: Finding) -> bool:
         decimals = len(finding.text.replace(",", ".").partition(".")[2])
-        return abs(float(finding.value) - float(best.value)) <= 0.51 * 10**-decimals
+        return abs(float(finding.value) - float(best.value)) <= 0.51 * 0.1**decimals
 
     return best if all(map(fits, findings)) else None
 

@@ -19,6 +19,8 @@ from nlp.phrases.model import Model, Node
 Floats = NDArray[np.float64]
 
 MOST_LEAVES = 24
+# In Gini impurity, over all reports. It keeps the tree from growing twigs.
+LEAST_GAIN = 0.002
 PENALTY = 10.0
 INNER_FOLDS = 3
 # The log odds of a class that the training rows lack.
@@ -84,6 +86,7 @@ def fit(corpus: Corpus, rows: Integers, min_patients: int, seed: int) -> Fitted:
         class_weight="balanced",
         max_leaf_nodes=MOST_LEAVES,
         min_samples_leaf=min_patients,
+        min_impurity_decrease=LEAST_GAIN,
         random_state=seed,
     ).fit(corpus.of_paper[rows][:, columns], corpus.scores[rows])
 

@@ -67,7 +67,8 @@ class Model(_Data):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        rows = (self.intercepts, *self.weights.values(), *(node.counts for node in self.tree))
+        rows: list[Sequence[float]] = [self.intercepts, *self.weights.values()]
+        rows += [node.counts for node in self.tree]
         if not self.classes or not self.tree or any(len(row) != len(self.classes) for row in rows):
             raise ValueError("it needs a tree, and one number for each class in every row")
         for at, node in enumerate(self.tree):

@@ -39,9 +39,13 @@ class Phraser:
         dictionary = "|".join(sorted(book.entries("ngram.dictionary"), key=len, reverse=True))
         self._word = re.compile(
             rf"(?P<size>{ANY_MEASUREMENT.pattern})|(?P<word>(?:{dictionary or '(?!)'})(?![a-z])"
-            rf"|{book.form('ngram.with_digits')}(?![a-z\d])|[a-z]++(?!\d)|[\u3400-\u9fff])|[a-z\d]++"
+            rf"|{book.form('ngram.with_digits')}(?![a-z\d])|[a-z]++(?:-[a-z]++(?!\d))?(?!\d)|[\u3400-\u9fff])|[a-z\d]++"
         )
         self._rating, self._skipped = book.cue("ngram.rating"), book.cue("ngram.skipped")
+        self._heading = re.compile(
+            book.words(*(f"sections.{key}" for key in book.keys("sections"))) + r" *(?:[:|]|\Z)"
+        )
+        self._qualifying = book.cue("ngram.qualifying")
         self._joining = book.cue("ngram.joining")
         self._administrative = book.cue("ngram.administrative")
         # Reports are written from templates, so most clauses have been seen before.
@@ -63,7 +67,9 @@ class Phraser:
         found: Counter[Phrase] = Counter()
         for line in "".join(letters).split("\n"):
             if len(line) > 120 or not self._administrative.search(line):
-                for clause in filter(None, self._clause_end.split(self._join_fields(line))):
+                for clause in filter(
+                    None, self._clause_end.split(self._join_fields(self._heading.sub("|", line)))
+                ):
                     found.update(self._of_clause(clause.strip()[:_LONGEST_CLAUSE]))
         return found
 
@@ -81,6 +87,8 @@ class Phraser:
             whole = [at for at, word in enumerate(words) if not self._joining.fullmatch(word)]
             for first in whole:
                 for last in (at for at in whole if first <= at < first + LONGEST):
+                    if self._qualifying.fullmatch(words[last]):
+                        continue
                     is_papers = last - first + 1 >= SHORTEST_OF_THE_PAPER or (first, last) == (
                         whole[0],
                         whole[-1],

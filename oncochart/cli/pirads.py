@@ -106,7 +106,12 @@ def predict(
         else warehouse.steward.predict_pirads
     )
     rows = run(model, column=column, score=score, id=id, rules=rules, **dialect)
-    show(rows.filter("disagrees") if disagreements else rows, form)
+    shown = rows.filter("disagrees") if disagreements else rows
+    if form is Format.table:  # A whole path is too long for a line.
+        shown = shown.with_columns(
+            shown["path"].str.replace_all(r'lacks "[^;]*(?:; lacks [^;]*)*', "...")
+        )
+    show(shown, form)
     note(
         f"Of {counted(rows['disagrees'].count(), 'scored report')}, {rows['disagrees'].sum():,} disagree."
     )

@@ -31,7 +31,7 @@ def association_page(
         for one in frame
         if recipes.is_numeric(one)
         and one.name not in study.events
-        and not one.cast(pl.Float64).is_infinite().any()
+        and not (np.abs(one.cast(pl.Float64).to_numpy()) > recipes.LARGEST).any()
     ]
     recipe = recipes.fit(frame, dict.fromkeys(numeric, DEFAULT_TRANSFORM), True, 1)
     maps = {

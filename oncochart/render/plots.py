@@ -20,7 +20,9 @@ def pair_plot(
     x: pl.Series, y: pl.Series, events: Mapping[str, pl.Series | None], grids: Grids
 ) -> Markup:
     """A scatter plot with the grid that scores MIC, or for a censored time its curves."""
-    complete = pl.Series(~np.isnan([as_numbers(one)[1].to_numpy() for one in (x, y)]).any(axis=0))
+    complete = pl.Series(
+        ~(np.isnan(as_numbers(x)[1].to_numpy()) | np.isnan(as_numbers(y)[1].to_numpy()))
+    )
     for time, other in ((x, y), (y, x)):
         if (seen := events.get(time.name)) is not None:
             complete &= seen.is_not_null()

@@ -111,7 +111,7 @@ def test_selection_says_what_it_passed_over(desk):
     chosen = {row["y"] for row in json.loads(done.stdout)}
     assert len(chosen) == 2
     assert len(chosen & {"size", "volume", "ajcc", "fitness"}) == 1
-    assert done.stderr.count("Passed over") == 3
+    assert done.stderr.count("it is like") == 3
 
 
 def test_the_report_is_one_private_page_with_text_as_text(desk, study):
@@ -173,3 +173,29 @@ def test_a_cohorts_survival_is_censored_and_its_variables_are_prepared(demo):
     assert prepared.table.columns == ["patient_num", "TUMOUR_SIZE", "age", "survival_days", "died"]
     assert len(prepared.table) == demo.warehouse.cohort(cohort).count
     assert prepared.table["TUMOUR_SIZE"].std(ddof=0) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["10", "1 cm", "12"] * 4, "row 2, column 'size': no unit"),
+        ([*map(str, range(30)), *["not done"] * 5], "row 32, column 'size': not a number"),
+    ],
+)
+def test_numbers_are_not_guessed_at(tmp_path, cells, message):
+    pl.DataFrame({"size": cells}).with_columns(arm=1).write_csv(tmp_path / "a.csv")
+    with pytest.raises(oncochart.InputError, match=message):
+        oncochart.prepare(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    "order", [["0", "1+", "2+", "3+"], ["<40", "40-49", "50-59", ">=60"], ["G1", "G2", "G3"]]
+)
+def test_scores_and_bands_keep_their_order(order):
+    frame = pl.DataFrame({"x": order * 10, "y": list(range(len(order))) * 10})
+    assert oncochart.associate(frame)["spearman"].item() == pytest.approx(1)
+
+
+def test_what_is_to_be_kept_is_not_prepared(study):
+    with pytest.raises(oncochart.InputError, match="cannot be kept"):
+        oncochart.prepare(study, "size", keep="size")

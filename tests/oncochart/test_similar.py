@@ -131,7 +131,7 @@ def test_local_codes_reach_their_neighbours_through_umls(ward):
         """SELECT parent, array_agg(child::text ORDER BY child) FROM term_edge
            WHERE parent LIKE 'UMLS:%' GROUP BY 1 HAVING count(*) = 2 ORDER BY 1"""
     )
-    ward.write("map.csv", f"code,term\nL1,{one}\nL2,{other}\n")
+    ward.write("map.csv", f"code,term\nL1,{one}\nL2,{other}\nUNUSED,{one}\n")
     ward.cli("ontology", "load", "map.csv", "--mappings", "--system", "LOCAL")
     append(ward, "local.csv", "C,2020-01-01,L1", "D,2020-01-01,L2")
     ward.run()
@@ -139,6 +139,9 @@ def test_local_codes_reach_their_neighbours_through_umls(ward):
     assert ranked(found)[0] == ward.c
     (related,) = found.explanations[0]["related"]
     assert (related["asked"]["code"], related["hit"]["code"]) == (other, one)
+    described = ward.warehouse.similar(like={"has": "LOCAL:UNUSED"}, ontology="umls-sample")
+    assert ranked(described)[:2] == [ward.c, ward.d]
+    assert f"LOCAL:UNUSED counts as {one}." in described.notes
     below = "SELECT descendant FROM term_closure WHERE ancestor = %s"
     assert {(one,), (other,)} <= set(ward.rows(below, [related["through"]["code"]]))
 
@@ -147,3 +150,23 @@ def test_validation_on_the_warehouse(demo):
     result = demo.json("validate", "--label", "ER", "--folds", "3", "-k", "5", "--lambda", "0")
     assert result["predictions"] == demo.value("SELECT count(*) FROM patients_with('ER')")
     assert result["accuracy"] >= result["baseline"] - 0.05
+
+
+def test_an_answer_does_not_depend_on_who_else_is_asked_about(demo):
+    described = [
+        {"age": 54, "Stage": "II", "has": "C50.4"},
+        {"age": 45, "Tumour size": 12, "ER": "positive"},
+        {"age": 70, "Stage": "I", "has": "C61"},
+    ]
+    together = demo.warehouse.similar(like=described, k=3)
+    alone = [demo.warehouse.similar(like=one, k=3) for one in described]
+    columns = ["patient_num", "distance"]
+    assert together.table[columns].rows() == [
+        row for one in alone for row in one.table[columns].rows()
+    ]
+    assert together.explanations == [why for one in alone for why in one.explanations]
+
+
+def test_widening_does_not_replace_the_cohort_that_it_widens(demo):
+    with pytest.raises(InputError, match="would replace"):
+        demo.warehouse.similar(cohort="triple negative", save="triple negative")
