@@ -48,6 +48,8 @@ class Steward:
         id: str | None = None,
         name: str | None = None,
         authority: str = "hospital",
+        authorities: Mapping[str, str] | None = None,
+        language: str = "en",
         keep: Collection[str] = (),
         lists: Collection[str] = (),
         keep_dates: bool = False,
@@ -57,6 +59,7 @@ class Steward:
     ) -> Summary:
         """One source with no configuration. Loading the same `name` again replaces its rows."""
         from etl.config.file import parse_dialect
+        from etl.config.messages import FORMATS
         from etl.draft import configs
         from etl.load.context import Options
 
@@ -71,19 +74,25 @@ class Steward:
 
             how = Options(**options)
             return import_i2b2(self._database, path, reading, how.dry_run, how.progress)
-        name = name or configs.source_name(path)
+        # Each load of messages goes on from the last, wherever its files are.
+        name = name or (kind if kind in FORMATS else configs.source_name(path))
         settings = {"keep_dates": keep_dates, "defaults": {"authority": authority}}
         notes: list[str] = []
         if kind == "table":
             config, notes = configs.table_config(path, name, reading, settings, id, keep, lists)
         elif kind == "i2b2-etl":
             config = configs.i2b2_etl_config(path, name, reading, settings)
+        elif kind in FORMATS:
+            own = {"authorities": dict(authorities or {}), "reports": {"language": language}}
+            config = configs.feed_config(path, name, kind, reading, settings, own)
         else:
             raise InputError(
-                f"'{kind}' is not a kind of source. The kinds are table, i2b2 and i2b2-etl."
+                f"'{kind}' is not a kind of source. The kinds are table, i2b2, i2b2-etl, hl7 and fhir."
             )
         allowed = list(config.sources) if allow_loss else []
-        folder = path if path.is_dir() else path.parent
+        folder = (
+            path.resolve().parent if kind in FORMATS else path if path.is_dir() else path.parent
+        )
         summary = nightly(self._database, config, folder, Options(allow_loss=allowed, **options))
         summary.notes[:0] = notes
         return summary

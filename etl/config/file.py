@@ -10,7 +10,7 @@ from typing import Any
 
 import pydantic
 
-from etl.config import i2b2_etl
+from etl.config import i2b2_etl, messages
 from etl.config.fields import Section
 from etl.config.source import Defaults, Dialect, Source
 from warehouse.errors import InputError, suggestion
@@ -73,7 +73,7 @@ def parse_dialect(settings: Mapping[str, Any]) -> Dialect:
 
 
 def _expand(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Fill in the defaults, the built-in variables that are adjusted, and i2b2-etl's layout."""
+    """Fill in the defaults, the adjusted built-in variables, and formats that are several sources."""
     expanded = dict(settings)
     defaults, sources, variables = (
         settings.get(key) for key in ("defaults", "sources", "variables")
@@ -83,9 +83,22 @@ def _expand(settings: Mapping[str, Any]) -> dict[str, Any]:
         shared = {key: value for key, value in shared.items() if key in Defaults.model_fields}
         expanded["sources"] = {}
         for name, source in sources.items():
-            preset = source.get("format") == "i2b2-etl"
-            whole = shared | source
-            expanded["sources"] |= i2b2_etl.sources(name, whole) if preset else {name: whole}
+            whole, kind = shared | source, source.get("format")
+            if kind in messages.FORMATS:
+                holds_consent = kind == "fhir" and settings.get("consent") == name
+                own = messages.sources(name, whole, holds_consent)
+                expanded |= {"consent": messages.name_of(name, "consent")} if holds_consent else {}
+                if isinstance(order := expanded.get("precedence"), list):
+                    expanded["precedence"] = [
+                        one for given in order for one in (own if given == name else [given])
+                    ]
+            else:
+                own = i2b2_etl.sources(name, whole) if kind == "i2b2-etl" else {name: whole}
+            if own.keys() & (sources.keys() - {name}):
+                raise InputError(
+                    f"The names that start with '{name}_' are needed for the parts of '{name}'."
+                )
+            expanded["sources"] |= own
     if isinstance(variables, dict):
         expanded["variables"] = {
             code: built_in()[code].model_dump() | given
@@ -151,6 +164,8 @@ def _cross_check(config: Config) -> list[str]:
             mistakes.append(
                 f"`sources.{name}` has a `consent` part, but `consent` does not name it."
             )
+        for code, meant in source.codes.items() if name == source.feed else ():
+            refer(f"sources.{name}.codes.{code}", meant, variables, "variable")
         for number, fact in enumerate(source.facts, 1):
             key = f"sources.{name}.facts[{number}]"
             if not fact.variable or not refer(

@@ -41,6 +41,7 @@ class Consent(Section):
 
 class Merges(Section):
     into: Field
+    issuer: Field | None = None
 
 
 class Visits(Section):
@@ -63,7 +64,12 @@ class Fact(Section):
     variable: str | None = None
     code: Field | None = None
     system: str = ""
+    # In place of `system`, a field that gives each row's; and what to call a code that is new.
+    systems: Field | None = None
+    name: Field | None = None
+    role: Role = "baseline"
     known_codes_only: bool = False
+    as_text: bool = False
     value: ValueField | None = None
     unit: Field | None = None
     flag: Field | None = None

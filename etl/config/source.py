@@ -31,6 +31,7 @@ PATIENT_PARTS = (
     "reports",
     "specimens",
 )
+MESSAGE_COLUMNS = ["member", "stamp", "void", "anywhere"]
 
 
 class Dialect(Section):
@@ -62,7 +63,7 @@ class Defaults(Dialect):
 
 class Source(Defaults):
     path: list[str] = []
-    format: Literal["text", "excel", "parquet", "files"] | None = None
+    format: Literal["text", "excel", "parquet", "files", "hl7", "fhir"] | None = None
     url: str | None = None
     query: str | None = None
     password_env: str | None = None
@@ -74,7 +75,14 @@ class Source(Defaults):
     version: str | None = None
     deleted: Field | None = None
 
+    # Of HL7 and FHIR: the feed that this source is a part of, and the settings of its reader.
+    feed: str | None = None
+    part: str | None = None
+    authorities: dict[str, str] = {}
+    codes: dict[str, str] = {}
+
     patient: Field | None = None
+    issuer: Field | None = None
     visit: Field | None = None
     date: DateField | None = None
     tumour: Tumour | None = None
@@ -112,6 +120,14 @@ class Source(Defaults):
             ),
             (self.mode == "changes" and not self.key, "a stream of changes needs a `key`"),
             (self.version and not self.row_key, "`version` needs a `key`"),
+            (
+                (self.authorities or self.codes) and not self.part,
+                "`authorities` and `codes` are for HL7 and FHIR",
+            ),
+            (
+                any(not 0 < len(name) <= 50 for name in self.authorities.values()),
+                "an authority's name needs 1 to 50 characters",
+            ),
             (self.high_water and not self.url, "`high_water` is for a `query`"),
             (self.high_water and self.mode != "changes", '`high_water` needs mode = "changes"'),
         ]
@@ -133,7 +149,12 @@ class Source(Defaults):
         names = [name for field in self.fields() for name in field.columns()]
         names += [name for fact in self.facts for name in fact.where]
         names += [*self.key, *filter(None, [self.version, self.report_column])]
+        names += MESSAGE_COLUMNS if self.part else []
         return list(dict.fromkeys(names))
+
+    @property
+    def names_drugs(self) -> bool:
+        return any(fact.system == "DRUG" or fact.systems for fact in self.facts)
 
     @property
     def report_column(self) -> str | None:

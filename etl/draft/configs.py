@@ -81,6 +81,24 @@ def i2b2_etl_config(folder: Path, name: str, dialect: Dialect, settings: dict[st
     )
 
 
+def feed_config(
+    path: Path,
+    name: str,
+    kind: str,
+    dialect: Dialect,
+    settings: dict[str, Any],
+    own: dict[str, Any],
+) -> Config:
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    source = {
+        "format": kind,
+        "path": glob.escape(str(path.resolve())),
+        "encoding": dialect.encoding,
+    }
+    return _config(name, source | own, settings)
+
+
 def _config(name: str, source: dict[str, Any], settings: dict[str, Any]) -> Config:
     whole = {"name": f"load {name}", "consent": NOT_REQUIRED, "sources": {name: source}}
     return parse_config(whole | settings, name)

@@ -38,15 +38,17 @@ class Arrivals:
             return
         spelling = self.spellings[file_num] = self._spelling(table)
         for chunk in table.chunks:
-            rows = self._identified(
-                self._laid_out(chunk).with_columns(file_num=pl.lit(file_num, pl.Int32))
-            )
-            if rows["fault"].is_not_null().any():
-                self.reject(rows.drop_nulls("fault"))
-                rows = rows.filter(pl.col("fault").is_null())
-            spelling.observe(rows)
-            self.shelf.add(rows.drop("fault", "column_name"))
+            spelling.observe(self.add(chunk, pl.lit(file_num, pl.Int32)))
         spelling.settle()
+
+    def add(self, chunk: pl.DataFrame, file_num: pl.Expr | pl.Series) -> pl.DataFrame:
+        """Returns the rows that could be read."""
+        rows = self._identified(self._laid_out(chunk).with_columns(file_num=file_num))
+        if rows["fault"].is_not_null().any():
+            self.reject(rows.drop_nulls("fault"))
+            rows = rows.filter(pl.col("fault").is_null())
+        self.shelf.add(rows.drop("fault", "column_name"))
+        return rows
 
     def batches(self, last_time: bool = False) -> Iterator[pl.DataFrame]:
         for batch in self.shelf.drain() if last_time else self.shelf:
@@ -121,7 +123,8 @@ class Arrivals:
         )
         if rows["fault"].is_not_null().any():
             ids = pl.select(pl.when(rows["fault"].is_null()).then(ids)).to_series()
-        numbers = self.run.registry.identify(source.authority, ids, self.feed.recipe.keep_dates)
+        issuers = self.feed.issuers(rows, source.issuer)
+        numbers = self.run.registry.identify(issuers, ids, self.feed.recipe.keep_dates)
         return rows.hstack(numbers.fill_null(NOBODY))
 
 

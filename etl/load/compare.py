@@ -36,7 +36,7 @@ def apply_snapshot(run: Run, feed: Feed, batches: Iterable[pl.DataFrame]) -> Non
     present, renewed = [stored.clear()], [stored.clear()]
     for rows in batches:
         feed.tally.unchanged += int(rows["deleted"].sum())
-        rows = _permitted(run, feed, rows.filter(~pl.col("deleted")))
+        rows = permitted(run, feed, rows.filter(~pl.col("deleted")))
         # Another version of Polars may hash otherwise. That costs one night a full comparison.
         digests = rows.group_by("record_num").agg(
             digest=pl.col("cells").hash().reinterpret(signed=True).sum()
@@ -48,12 +48,12 @@ def apply_snapshot(run: Run, feed: Feed, batches: Iterable[pl.DataFrame]) -> Non
             )
             digests = digests.join(same, "record_num", how="anti")
             rows = rows.join(digests, "record_num", how="semi", maintain_order="left")
-            old = _rows_of(run, feed, digests.join(stored, "record_num", how="semi"))
+            old = rows_of(run, feed, digests.join(stored, "record_num", how="semi"))
             rows = _exchange(run, feed, rows, old, troubled)
         renewed.append(digests)
         ledger.add(run, feed, rows)
     vanished = stored.join(pl.concat(present), "record_num", how="anti")
-    ledger.remove(run, feed, _rows_of(run, feed, vanished))
+    ledger.remove(run, feed, rows_of(run, feed, vanished))
     fresh = pl.concat(renewed).sort("record_num")
     if had_rows:
         session.later(
@@ -68,7 +68,7 @@ def apply_changes(run: Run, feed: Feed, batches: Iterable[pl.DataFrame]) -> None
     for rows in batches:
         count, effective = len(rows), 0
         if had_rows:
-            old = _rows_with_keys(run, feed, rows)
+            old = rows_with_keys(run, feed, rows)
             both = rows.with_columns(version=keys.version(feed, rows)).join(
                 old.select(
                     "key",
@@ -90,10 +90,10 @@ def apply_changes(run: Run, feed: Feed, batches: Iterable[pl.DataFrame]) -> None
         standing = rows.filter(~pl.col("deleted"))
         feed.tally.loaded += effective
         feed.tally.unchanged += count - len(standing) - effective
-        ledger.add(run, feed, _permitted(run, feed, standing))
+        ledger.add(run, feed, permitted(run, feed, standing))
 
 
-def _permitted(run: Run, feed: Feed, rows: pl.DataFrame) -> pl.DataFrame:
+def permitted(run: Run, feed: Feed, rows: pl.DataFrame) -> pl.DataFrame:
     """The rows of refused patients are not stored. A gate's are needed to decide who those are."""
     if feed.is_gate or not run.registry.refused:
         return rows
@@ -131,7 +131,7 @@ def _printed(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(print=prints)
 
 
-def _rows_of(run: Run, feed: Feed, records: pl.DataFrame) -> pl.DataFrame:
+def rows_of(run: Run, feed: Feed, records: pl.DataFrame) -> pl.DataFrame:
     if records.is_empty():
         return pl.DataFrame(schema=FOUND)
     return run.session.frame(
@@ -142,7 +142,7 @@ def _rows_of(run: Run, feed: Feed, records: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _rows_with_keys(run: Run, feed: Feed, rows: pl.DataFrame) -> pl.DataFrame:
+def rows_with_keys(run: Run, feed: Feed, rows: pl.DataFrame) -> pl.DataFrame:
     run.session.stage("arriving", rows.select("key"))
     return run.session.frame(
         f"""SELECT record_num, row_num, r.ctid, cells, r.key

@@ -84,7 +84,13 @@ def settle_consent(run: Run, stop: InputError | None) -> None:
             & ~pl.col("unreadable").any().over("patient_num")
         )
         .then(pl.lit("given"))
-        .when(had_consent & pl.col("patient_ide_source").is_in([f.source.authority for f in feeds]))
+        .when(
+            had_consent
+            & (
+                pl.col("patient_ide_source").is_in([f.source.authority for f in feeds])
+                | any(f.source.issuer for f in feeds)
+            )
+        )
         .then(pl.lit("suspended")),
     )
     registry.update("record_num", standing, consent=pl.lit("none"))

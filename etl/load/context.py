@@ -58,6 +58,8 @@ class Run:
     concepts: set[str] = field(default_factory=set)
     # Finds the ontology's terms in reports. It is made once, when first needed.
     matcher: Any = None
+    # By feed and files: where in the scratch file each part's rows are.
+    messages: dict[Any, list[tuple[str, tuple[int, int]]]] = field(default_factory=dict)
     postings: Changes = field(default_factory=Changes)
 
     @cached_property

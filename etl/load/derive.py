@@ -87,6 +87,8 @@ class Deriver:
 
     def _map_parts(self, feed: Feed, cells: Cells, batch: Batch) -> None:
         source = feed.source
+        if source.part:
+            cells = cells.where({"void": [""]})
 
         def keep(kept: list[pl.DataFrame], frame: pl.DataFrame) -> None:
             if len(frame):

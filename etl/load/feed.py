@@ -12,14 +12,14 @@ from typing import Any
 import polars as pl
 from pydantic import BaseModel
 
+from etl.config.fields import Field
 from etl.config.file import NOT_REQUIRED, Config
 from etl.config.source import Source
 from etl.load.shelf import Shelf
 from etl.load.summary import Tally
-from etl.mapping.cells import Cells
+from etl.mapping.cells import Cells, field_text
 from etl.mapping.vocabulary import Vocabulary
 from etl.reading.inputs import Input
-from warehouse.ontology.systems import DRUG
 from warehouse.ontology.terms import Term
 from warehouse.ontology.variables import Variable
 
@@ -54,7 +54,7 @@ class Recipe(BaseModel):
         return cls(
             source=source,
             variables={k: v for k, v in config.variables.items() if any_may_occur or k in named},
-            drugs=config.drugs if any(fact.system == DRUG for fact in source.facts) else {},
+            drugs=config.drugs if source.names_drugs else {},
             rules=located(source.reports and source.reports.rules),
             pirads_model=located(source.reports and source.reports.pirads_model),
             needs_consent=config.consent != NOT_REQUIRED,
@@ -75,7 +75,8 @@ class Recipe(BaseModel):
                 exclude={"source": LOCATION, "rules": True, "pirads_model": True},
             ),
             _shipped("oncology.toml"),
-            any(fact.system == DRUG for fact in facts) and _shipped("drugs.toml"),
+            self.source.part and _shipped("codes.toml", "etl.messages"),
+            self.source.names_drugs and _shipped("drugs.toml"),
             any(fact.known_codes_only for fact in facts) and dictionaries,
             report_rules,
         ]
@@ -83,8 +84,8 @@ class Recipe(BaseModel):
 
 
 @cache
-def _shipped(name: str) -> str:
-    return hashlib.sha256(files("warehouse.ontology").joinpath(name).read_bytes()).hexdigest()
+def _shipped(name: str, package: str = "warehouse.ontology") -> str:
+    return hashlib.sha256(files(package).joinpath(name).read_bytes()).hexdigest()
 
 
 @dataclass(eq=False)
@@ -130,6 +131,12 @@ class Feed:
     @property
     def is_snapshot(self) -> bool:
         return self.source.mode == "snapshot"
+
+    def issuers(self, rows: pl.DataFrame, field: Field | None) -> str | pl.Series:
+        """The authority of all the rows' record numbers, or of each one's."""
+        if field is None:
+            return self.source.authority
+        return field_text(rows, self.columns, field).fill_null(self.source.authority).str.head(50)
 
     def cells(self, frame: pl.DataFrame, problems: list[pl.DataFrame] | None = None) -> Cells:
         return Cells(frame, self.columns, self.source, [] if problems is None else problems)

@@ -25,6 +25,8 @@ def due(run: Run, feed: Feed) -> list[Input] | None:
         return None if unchanged else feed.inputs
     if not new:
         return [] if feed.missing else None
+    if feed.source.format == "hl7":  # Each message says when it was sent.
+        return new
     # A file that came late or was changed must not have the last word over those after it.
     return feed.inputs[feed.inputs.index(new[0]) :]
 
@@ -41,6 +43,11 @@ def take_in(run: Run, feed: Feed, inputs: list[Input]) -> None:
     feed.was_read = True
     if feed.remapped and not feed.is_snapshot:
         _carry_over(run, feed)
+    if feed.source.part:
+        from etl.load import messages
+
+        messages.take_in(run, feed, inputs, _register(run, feed, inputs))
+        return
     arrivals = Arrivals(run, feed)
     for one, file_num in zip(inputs, _register(run, feed, inputs), strict=True):
         arrivals.read(one, file_num)
@@ -73,15 +80,16 @@ def _register(run: Run, feed: Feed, inputs: list[Input]) -> list[int]:
         session.execute(
             "UPDATE identity.source_file SET digest = NULL WHERE source_num = %s", [feed.number]
         )
-    numbers = [
-        session.value(
-            """INSERT INTO identity.source_file (source_num, path, digest) VALUES (%s, %s, %s)
+    by_name = dict(
+        session.rows(
+            """INSERT INTO identity.source_file (source_num, path, digest)
+               SELECT %s, * FROM unnest(%s::text[], %s::text[])
                ON CONFLICT (source_num, path) DO UPDATE SET digest = excluded.digest
-               RETURNING file_num""",
-            [feed.number, one.name, one.digest],
+               RETURNING path, file_num""",
+            [feed.number, [one.name for one in inputs], [one.digest for one in inputs]],
         )
-        for one in inputs
-    ]
+    )
+    numbers = [by_name[one.name] for one in inputs]
     session.execute(
         """DELETE FROM identity.row_problem
            WHERE sourcesystem_cd = %s AND row_num IS NULL AND (%s OR file_num = ANY (%s))""",

@@ -22,7 +22,9 @@ def settle_merges(run: Run) -> None:
                 feed.cells(rows.with_columns(patient_num="record_num")), feed.source.merges
             )
             into = run.registry.identify(
-                feed.source.authority, merges["into"], feed.recipe.keep_dates
+                merges["issuer"].fill_null(feed.source.authority),
+                merges["into"],
+                feed.recipe.keep_dates,
             )
             for old, new in zip(merges["record_num"], into["record_num"], strict=True):
                 if old != new:

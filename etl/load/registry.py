@@ -5,6 +5,7 @@ import polars as pl
 from etl.load.numbers import LONGEST_SHIFT, fresh_numbers, secret_integers
 from etl.load.tombstones import Tombstone, digest, stored_tombstones
 from warehouse.bulk import Bulk
+from warehouse.errors import InputError
 from warehouse.session import Session
 
 COLUMNS = {
@@ -23,6 +24,15 @@ STANDING = ["patient_num", "consent", "registered", "index_date"]
 NOBODY = 0
 
 
+def dates_disagree(authority: str, kept: bool) -> InputError:
+    """One patient's dates cannot be part shifted and part not: intervals would be wrong, and the
+    shift could be read off."""
+    return InputError(
+        f"The dates of the patients of '{authority}' are {'kept' if kept else 'shifted'} in this "
+        "warehouse, and `keep_dates` must agree. For other patients, name another `authority`."
+    )
+
+
 class Registry:
     def __init__(self, session: Session) -> None:
         self.session = session
@@ -36,21 +46,35 @@ class Registry:
         # Records that have a tombstone are numbered for this run alone, and never saved.
         self.refused: dict[int, Tombstone] = {}
 
-    def identify(self, authority: str, ids: pl.Series, keep_dates: bool) -> pl.DataFrame:
+    def identify(
+        self, authority: str | pl.Series, ids: pl.Series, keep_dates: bool
+    ) -> pl.DataFrame:
         """The `record_num` and `patient_num` of each id. Ids not met before get theirs now."""
+        key = ["patient_ide_source", "patient_ide"]
         wanted = ids.alias("patient_ide").to_frame()
-        while True:
-            known = self.records.filter(patient_ide_source=authority)
-            found = wanted.join(
-                known.select("patient_ide", "record_num", "patient_num"),
-                "patient_ide",
-                "left",
-                maintain_order="left",
+        if isinstance(authority, str):  # Joining on one column is much the faster.
+            issuers, key = [authority], key[1:]
+        else:
+            issuers, wanted = (
+                authority.unique().to_list(),
+                wanted.with_columns(patient_ide_source=authority),
             )
-            new = found.filter(pl.col("record_num").is_null())["patient_ide"].drop_nulls().unique()
+        while True:
+            known = self.records.filter(pl.col("patient_ide_source").is_in(issuers))
+            for issuer in known.filter((pl.col("shift_days") == 0) != keep_dates)[
+                "patient_ide_source"
+            ].head(1):
+                raise dates_disagree(issuer, not keep_dates)
+            found = wanted.join(
+                known.select(*key, "record_num", "patient_num"), key, "left", maintain_order="left"
+            )
+            new = found.filter(pl.col("record_num").is_null()).select(key).drop_nulls().unique()
             if new.is_empty():
-                return found.drop("patient_ide")
-            self._add(authority, new, keep_dates)
+                return found.drop(key)
+            for issuer in issuers:
+                own = new if len(key) == 1 else new.filter(patient_ide_source=issuer)
+                if len(own):
+                    self._add(issuer, own["patient_ide"], keep_dates)
 
     def update(self, by: str, standing: pl.DataFrame, **otherwise: pl.Expr) -> None:
         """Set columns from `standing`, and to `otherwise` for the records that it lacks."""

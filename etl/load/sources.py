@@ -8,6 +8,7 @@ from typing import Any
 from etl.load import ledger, retract
 from etl.load.context import Run
 from etl.load.feed import Feed, Recipe
+from etl.load.registry import dates_disagree
 from etl.load.reports import rules_in_force
 from etl.load.shelf import Shelf
 from etl.load.summary import Tally
@@ -34,6 +35,7 @@ def open_feeds(run: Run, data: Path) -> list[str]:
                 f"--allow-loss: there is no source '{name}'.{suggestion(name, stored)}"
             )
     free = max((row["source_num"] for row in stored.values()), default=0) + 1
+    files: dict[str, tuple[list[Input], list[str]]] = {}
     for name in config.sources:
         was = stored.get(name, {})
         if was and was["configuration"] != config.name:
@@ -48,7 +50,9 @@ def open_feeds(run: Run, data: Path) -> list[str]:
         if feed.source.url:
             feed.inputs = [Input(f"the query of '{name}'", None, partial(_query, run, feed))]
         else:
-            feed.inputs, feed.missing = find_files(feed.source, data)
+            if (key := feed.source.feed or name) not in files:
+                files[key] = find_files(feed.source, data)
+            feed.inputs, feed.missing = files[key]
         run.feeds.append(feed)
     dictionaries = [one.digest for feed in run.feeds if feed.source.concepts for one in feed.inputs]
     for feed in run.feeds:
@@ -154,8 +158,6 @@ def _query(run: Run, feed: Feed, request: Request) -> Table:
 
 
 def _check_dates(run: Run) -> None:
-    """One patient's dates cannot be part shifted and part not: intervals would be wrong, and the
-    shift could be read off."""
     kept: dict[str, bool] = {}
     recipes = [feed.was["recipe"] for feed in run.feeds if feed.was] + [
         feed.recipe for feed in run.feeds
@@ -166,7 +168,4 @@ def _check_dates(run: Run) -> None:
             recipe.source.patient
             and kept.setdefault(authority, recipe.keep_dates) != recipe.keep_dates
         ):
-            raise InputError(
-                f"The dates of the patients of '{authority}' are {'kept' if kept[authority] else 'shifted'} "
-                "in this warehouse, and `keep_dates` must agree. For other patients, name another `authority`."
-            )
+            raise dates_disagree(authority, kept[authority])

@@ -37,6 +37,8 @@ class Summary:
     reports_read: int = 0
     withdrawn: int = 0
     notes: list[str] = field(default_factory=list)
+    # For each HL7 or FHIR feed: what was `read` and what is `not_mapped`, counted by type.
+    messages: dict[str, dict[str, dict[str, int]]] = field(default_factory=dict)
 
     @property
     def rejected(self) -> int:

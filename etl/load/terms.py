@@ -8,7 +8,7 @@ from etl.mapping.concepts import map_concepts
 from etl.mapping.findings import MODIFIERS
 from warehouse.errors import InputError
 from warehouse.ontology import store, systems
-from warehouse.ontology.terms import Term, qualified_terms
+from warehouse.ontology.terms import Role, Term, qualified_terms
 from warehouse.ontology.variables import built_in
 
 
@@ -26,7 +26,7 @@ def declare_variables(run: Run) -> None:
         variables |= feed.recipe.variables
     terms = [term for code, one in (variables | own).items() for term in one.terms(code)]
     for feed in run.feeds:
-        if feed.configured and any(fact.system == systems.DRUG for fact in feed.source.facts):
+        if feed.configured and feed.source.names_drugs:
             terms += feed.vocabulary.drug_terms()
     run.summary.changed |= bool(store.save(run.session, terms))
     # A value that is no longer listed stays only while facts have it.
@@ -62,13 +62,14 @@ def add_used(run: Run, modifiers: set[str]) -> None:
     coded = {code: system for feed in run.feeds for code, system in feed.vocabulary.coded.items()}
     store.save(session, (term for feed in run.feeds for term in feed.names))
     present = store.fetch(session, coded)
+    named = {code: own for feed in run.feeds for code, own in feed.vocabulary.named.items()}
     store.save(
         session,
         (
             term
             for code, system in coded.items()
             if code not in present
-            for term in systems.lineage(system, code)
+            for term in _named(systems.lineage(system, code), named.get(code))
         ),
     )
     qualified = [pair for feed in run.feeds for pair in feed.vocabulary.qualified.values()]
@@ -85,3 +86,11 @@ def add_used(run: Run, modifiers: set[str]) -> None:
             WHERE code <> '@' ON CONFLICT DO NOTHING""",
         [sorted(modifiers), [MODIFIERS.get(code, code) for code in sorted(modifiers)]],
     )
+
+
+def _named(line: list[Term], given: tuple[str | None, Role] | None) -> list[Term]:
+    """A system that brings no names or roles of its own takes those that came with the facts."""
+    own, *above = line
+    if given is None or own.role == "diagnosis":
+        return line
+    return [replace(own, name=given[0] or own.name, role=given[1]), *above]

@@ -31,7 +31,22 @@ def map_facts(
     rows: Cells, source: Source, fact: Fact, vocabulary: Vocabulary
 ) -> Iterator[pl.DataFrame]:
     """Frames with i2b2's columns, the source's `visit` id, and a long value's `blob`."""
-    cells = _with_subject(_with_value(rows.where(fact.where), fact), fact, vocabulary)
+    rows = rows.where(fact.where)
+    if fact.systems:
+        named = rows.text(fact.systems).fill_null("")
+        for system in named.unique().sort():
+            own = fact.model_copy(update={"system": system, "systems": None, "where": {}})
+            yield from map_facts(
+                rows.part(rows.frame.filter(named == system)), source, own, vocabulary
+            )
+        return
+    cells = _with_subject(_with_value(rows, fact), fact, vocabulary)
+    if fact.name or fact.role != "baseline":
+        names = pl.DataFrame(
+            {"code": cells.frame["concept"], "name": cells.text(fact.name).str.head(200)}
+        )
+        for code, name in names.group_by("code").agg(pl.col("name").min()).rows():
+            vocabulary.named.setdefault(code, (name, fact.role))
     shaped = values.classify(cells, fact)
     for shape in shaped["shape"].drop_nulls().unique().sort():
         part = cells.part(shaped.filter(pl.col("shape") == shape))

@@ -33,7 +33,9 @@ def map_consent(rows: Cells, part: Consent) -> pl.DataFrame:
 
 def map_merges(rows: Cells, part: Merges) -> pl.DataFrame:
     cells = rows.part()
-    return cells.result(into=cells.id(part.into)).drop_nulls("into")
+    return cells.result(into=cells.id(part.into), issuer=cells.text(part.issuer, 50)).drop_nulls(
+        "into"
+    )
 
 
 def map_registration(rows: Cells, part: Patients) -> pl.DataFrame:

@@ -121,6 +121,8 @@ def classify(cells: Cells, fact: Fact) -> pl.DataFrame:
     """The rows with their parsed number, and the `shape` of fact that each makes, if any."""
     frame = cells.frame.hstack(parse_numbers(cells.frame["text"]))
     kind, text = pl.col("kind"), pl.col("text")
+    if fact.as_text:
+        frame = frame.with_columns(number=pl.lit(None, pl.Float64))
     if frame["number"].null_count() > frame["text"].null_count():
         counts = kind.is_null() | (kind == "number")
         marker = counts & (pl.lit(is_marker(frame["text"])) | (text == "-"))

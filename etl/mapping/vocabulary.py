@@ -8,7 +8,7 @@ from typing import Any
 from warehouse.errors import InputError
 from warehouse.ontology import systems
 from warehouse.ontology.drugs import DrugTable
-from warehouse.ontology.terms import Term, concept_code, qualified_code
+from warehouse.ontology.terms import Role, Term, concept_code, qualified_code
 from warehouse.ontology.variables import Variable, built_in
 
 UNKNOWN_DRUG = "OTHER_DRUG"
@@ -38,6 +38,8 @@ class Vocabulary:
         # Concept code -> its system; and the code of a denied or doubted finding -> what it is.
         self.coded: dict[str, str] = {}
         self.qualified: dict[str, tuple[str, str]] = {}
+        # Concept code -> the name and role that its facts give it.
+        self.named: dict[str, tuple[str | None, Role]] = {}
         self._drug_names: dict[str, tuple[list[str], bool]] = {}
 
     def variable(self, code: str) -> Subject:

@@ -22,6 +22,7 @@ class Input:
     # None where there is no telling without reading, as for a query.
     digest: str | None
     read: Callable[[Request], Table]
+    path: Path | None = None
 
 
 def read_file(path: Path, origin: str, request: Request, kind: str | None = None) -> Table:
@@ -49,10 +50,12 @@ def find_files(source: Source, base: Path) -> tuple[list[Input], list[str]]:
     found: dict[Path, None] = {}
     missing = []
     for pattern in source.path:
-        matches = _matches(pattern, base, source.format == "files")
+        matches = _matches(pattern, base, source.format == "files" or bool(source.part))
         found |= dict.fromkeys(matches)
         # A stream of changes may have nothing new in its folder.
-        if not matches and not (source.mode == "changes" and _is_pattern(pattern, base)):
+        if not matches and not (
+            source.mode == "changes" and (_is_pattern(pattern, base) or (base / pattern).is_dir())
+        ):
             missing.append(pattern)
     if source.format == "files":
         return ([_folder(list(found), base, ", ".join(source.path))] if found else []), missing
@@ -60,7 +63,7 @@ def find_files(source: Source, base: Path) -> tuple[list[Input], list[str]]:
     for path in found:
         name = shown(path, base)
         inputs.append(
-            Input(name, _digest(path), partial(read_file, path, name, kind=source.format))
+            Input(name, _digest(path), partial(read_file, path, name, kind=source.format), path)
         )
     return inputs, missing
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 import oncochart
-from oncochart.cli.options import DryRun, Form, with_dialect, with_warehouse
+from oncochart.cli.options import DryRun, Form, assignments, with_dialect, with_warehouse
 from oncochart.cli.output import Format, note, progress, show
 
 if TYPE_CHECKING:
@@ -59,8 +59,10 @@ def run(
 def load(
     warehouse: "oncochart.Warehouse",
     dialect: dict[str, Any],
-    path: Annotated[Path, Argument(help="A table with one row a patient, or a folder.")],
-    kind: Annotated[str, Option("--as", help="table, i2b2 or i2b2-etl.")] = "table",
+    path: Annotated[
+        Path, Argument(help="A table with one row a patient, a file of messages, or a folder.")
+    ],
+    kind: Annotated[str, Option("--as", help="table, i2b2, i2b2-etl, hl7 or fhir.")] = "table",
     id: Id = None,
     no_consent_required: Annotated[
         bool, Option("--no-consent-required", help="State that these patients need no consent.")
@@ -69,6 +71,15 @@ def load(
     authority: Annotated[
         str, Option(help="Who gave the ids. Equal ids of one authority are one patient.")
     ] = "hospital",
+    authorities: Annotated[
+        list[str] | None,
+        Option(
+            "--same-authority",
+            help="HL7's or FHIR's name for one. Repeatable.",
+            metavar="THEIRS[=OURS]",
+        ),
+    ] = None,
+    language: Annotated[str, Option(help="Of the reports in messages: en, it or zh.")] = "en",
     keep: Annotated[
         list[str] | None,
         Option(help="Load this column whole, though it looks identifying.", metavar="COLUMN"),
@@ -98,6 +109,13 @@ def load(
             id=id,
             name=name,
             authority=authority,
+            authorities=dict(
+                assignments(
+                    [one if "=" in one else f"{one}={authority}" for one in authorities or ()],
+                    "--same-authority",
+                )
+            ),
+            language=language,
             keep=keep or (),
             lists=lists or (),
             keep_dates=keep_dates,
