@@ -51,7 +51,7 @@ class Description:
     def absorb(self, other: "Description") -> None:
         self.number, self.score = self.number or other.number, self.score or other.score
         self.size, self.side = self.size or other.size, self.side or other.side
-        self.zones, self.levels = other.zones | self.zones, other.levels | self.levels
+        self.zones, self.levels = self.zones or other.zones, self.levels or other.levels
 
 
 def lesions_of(descriptions: list[Description], overall: Finding | None) -> tuple[Lesion, ...]:
@@ -78,9 +78,13 @@ def lesions_of(descriptions: list[Description], overall: Finding | None) -> tupl
 
     # An examination's score is its lesion's, if there is only one that it can be.
     if overall and overall.value != 1 and not any(one.score for one in distinct):
-        measured = [one for one in distinct if one.size or one.number] or distinct
+        measured = [one for one in distinct if one.size or one.number]
+        measured = measured or (distinct if overall.value != 2 else [])
         if len(measured) == 1:
             measured[0].score = overall
+    # "Changes of the peripheral zone, PI-RADS 2" is the whole gland's verdict.
+    if overall and overall.value == 2:
+        distinct = [one for one in distinct if one.number or one.size or one.side or one.levels]
     return tuple(
         Lesion(
             Answer(one.score.value, one.score.start, one.score.end),

@@ -28,6 +28,7 @@ from nlp.components import (
     sections,
     site,
     size,
+    spread,
     stage,
     terms,
     tnm,
@@ -38,7 +39,7 @@ _COMPONENTS = (
     *(flow, sections, relatives, site),
     *(tnm, stage, size, pirads, gleason, grade, context),
     *(histology, receptors, nodes, extent, margins, invasion, terms, options),
-    *(gland, lesions, organs, bilateral, answers, derive, report),
+    *(gland, spread, lesions, organs, bilateral, answers, derive, report),
 )
 
 

@@ -7,13 +7,15 @@ They look around a mention only through windows of fixed width, which keeps time
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp import rules
+from nlp import layout, rules
 from nlp.case import Case
 from nlp.characters import plain
+from nlp.layout import Span
 from nlp.lexicon import Hit
 from nlp.report import Answer, Assertion, Finding, Lesion, Section, Value
 from nlp.terms import Terms
@@ -30,6 +32,8 @@ class Sheet:
     relatives_passages: list[tuple[int, int]] = field(default_factory=list)
     relatives_ends: set[int] = field(default_factory=set)
     organs: list[Hit] = field(default_factory=list)
+    # Those with a column of PI-RADS scores: the header's cells, and the rows'.
+    tables: list[tuple[list[Span], list[list[Span]]]] = field(default_factory=list)
     is_bilateral: bool = False
     is_prostate_mri: bool = False
     lesions: tuple[Lesion, ...] = ()
@@ -44,6 +48,11 @@ class Sheet:
         self.lower = self.plain.lower()
         # The same two without the breaks that end no sentence, once those have been found.
         self.joined, self.flow = self.plain, self.lower
+
+    @cached_property
+    def tidy(self) -> str:
+        """Another spelling, for radiology's layouts."""
+        return layout.tidy(self.text, self.plain)
 
     def around(self, start: int, end: int, before: int, after: int) -> tuple[str, str]:
         return self.flow[max(0, start - before) : start], self.flow[end : end + after]

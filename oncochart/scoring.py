@@ -15,6 +15,7 @@ import polars as pl
 from etl.config.file import parse_dialect
 from etl.reading.texts import is_table, read_records, read_texts
 from nlp import rules as rule_files
+from nlp.mri import HINTS
 from nlp.phrases.model import Model
 from nlp.phrases.ngrams import phraser
 from nlp.reading import extract, extract_each
@@ -178,8 +179,9 @@ def _entries(
         with source.steward() as session:
             stored = session.rows(
                 """SELECT patient_num, sourcesystem_cd, report_id, text FROM identity.report
-                   WHERE digest IS NOT NULL AND text ~* 'prostat|rads|zone|前列腺|带'
-                   ORDER BY 1, report_date, 2, 3, 4"""
+                   WHERE digest IS NOT NULL AND text ~* %s
+                   ORDER BY 1, report_date, 2, 3, 4""",
+                ["|".join(HINTS)],
             )
         for patient, name, report_id, text in stored:
             yield _Entry({"patient_num": patient, "source": name, "id": report_id}, text, patient)

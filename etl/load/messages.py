@@ -129,7 +129,5 @@ def _settle_merged(run: Run, feed: Feed) -> None:
     moved = run.registry.moved().filter(pl.col("patient_num") != pl.col("patient_num_before"))
     old = rows_of(run, feed, run.registry.records.join(moved, "patient_num", how="semi"))
     if len(old):
-        rows = _judged(feed, _unpacked(feed, old)).with_columns(
-            key=ledger.joined(feed, ["group"])
-        )
+        rows = _judged(feed, _unpacked(feed, old)).with_columns(key=ledger.joined(feed, ["group"]))
         ledger.remove(run, feed, old.filter(~_standing(run, rows[JUDGED])))

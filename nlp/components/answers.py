@@ -30,6 +30,7 @@ _RULE_RANKS = {
     "receptors.distant": 1,
     "receptors.triple_negative": 2,
     "receptors.hormone": 2,
+    "gland.bare": 1,
     "side.described": 1,
     "histology.general": 1,
     "histology.vague": 2,

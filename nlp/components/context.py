@@ -7,7 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from nlp.report import CATEGORIES, Assertion, Finding
-from nlp.sheet import Sheet, after_last, rules_of, sheet_of
+from nlp.sheet import Sheet, after_last, before_first, rules_of, sheet_of
 
 NAME = "oncochart_context"
 
@@ -47,6 +47,7 @@ class Context:
         self._present = book.cue("context.present")
         self._general = book.cue("context.general")
         self._conditional = book.cue("context.conditional")
+        self._if = book.cue("pirads.condition")
         self._clause_end = book.clause_end(r"\n")
 
     def __call__(self, doc: Doc) -> Doc:
@@ -59,11 +60,20 @@ class Context:
         return doc
 
     def _judge(self, sheet: Sheet, chain: list[Finding]) -> list[Finding]:
-        lead = after_last(self._clause_end, sheet.before(chain[0].start, 120))
-        tail = sheet.after(chain[-1].end, 60)
+        start, end = chain[0].start, chain[-1].end
+        text = sheet.tidy if chain[0].kind == "pirads" else sheet.lower
+        lead = after_last(self._clause_end, text[max(0, start - 120) : start].lower())
+        tail = text[end : end + 60].lower()
         assertion = self._assertion(chain[-1], lead[-60:], tail)
+        # A radiologist who "would score this as PI-RADS 4" has done so.
+        if chain[0].kind == "pirads" and not self._if.search(
+            f"{lead} {before_first(self._clause_end, tail)}"
+        ):
+            lead = self._conditional.sub("", lead)
         reason = self._reason(lead, tail)
-        is_revised = chain[0].kind != "pirads" and self._revised.search(lead[-50:])
+        # A score that has "changed to" another has usually done so since the last examination.
+        may_revise = chain[0].kind != "pirads" or chain[0].section == "addendum"
+        is_revised = may_revise and self._revised.search(lead[-50:])
         return [
             replace(
                 finding,

@@ -14,7 +14,9 @@ NAME = "oncochart_sections"
 # diagnosis of every report whose headings are unfamiliar.
 _HISTORY_WIDTH = 300
 _BLANK_LINE_OR_FIELD = re.compile(r"\n *\n|(?:\n|\. ) *+[A-Za-z][A-Za-z /()-]{3,40}:")
-_ONE_LINE = re.compile(r": *+[^\n]+(?=\n *[A-Z][a-z])")
+_ONE_LINE = re.compile(
+    r": *+[^\n]+(?=\n *[A-Z][a-z]|(?<=\.)\n)|[:】][^\n。]+(?=。|\n[\u4e00-\u9fff【])"
+)
 
 
 @Language.factory(NAME)
@@ -26,7 +28,9 @@ class Sections:
         names = "|".join(
             f"(?P<{key}>{book.words(f'sections.{key}')})" for key in book.keys("sections")
         )
-        self._heading = re.compile(rf"(?:\n|\. |。) *+(?:{names})(?= *+(?::|\n|\. ))")
+        self._heading = re.compile(
+            rf"(?:\n|\. |。) *+(?:【|\*\*|#+ )?(?:{names})(?= *+(?::|\n|\. |】|\*\*))"
+        )
 
     def __call__(self, doc: Doc) -> Doc:
         sheet = sheet_of(doc)
@@ -35,7 +39,7 @@ class Sections:
         for index, heading in enumerate(headings, 1):
             name, start = str(heading.lastgroup), heading.end() - 1
             end = headings[index].start() if index < len(headings) else len(sheet.text)
-            if name in ("history", "family"):
+            if name in ("history", "family", "technique"):
                 end = start + _history_length(sheet.plain[start : min(end, start + _HISTORY_WIDTH)])
             sheet.sections.append(Section(name, start, end))
         return doc

@@ -15,7 +15,7 @@ NAME = "oncochart_size"
 
 _LARGEST_PLAUSIBLE_MM = 500
 _NUMBER = r"(?:\d{1,3}(?:[.,]\d{1,2})?+|\.\d{1,2})(?!\d)"
-_UNIT = r"(?:cms?|mm|毫米|厘米|centimet(?:ers?|res?|r[io])|millimet(?:ers?|res?|r[io]))"
+_UNIT = r"(?:cms?|mm|毫米|厘米|公分|centimet(?:ers?|res?|r[io])|millimet(?:ers?|res?|r[io]))"
 _UNIT_END = r"(?![a-wyz23])"
 # Two foci may share a unit as sides do: "0.6 and 2.4 cm".
 _TIMES = r"\.?\s{0,3}(?:x|\*|by|per|(?<=\.\d )and)\.?\s{0,3}"
@@ -43,9 +43,9 @@ def millimetres(measurement: str, unit: str = "") -> float:
             waiting.append(float(part[0].replace(",", ".")))
         else:
             unit = part[0]
-            sizes += [number * (10 if unit[0] in "c厘" else 1) for number in waiting]
+            sizes += [number * (10 if unit[0] in "c厘公" else 1) for number in waiting]
             waiting = []
-    sizes += [number * (10 if unit[0] in "c厘" else 1) for number in waiting]
+    sizes += [number * (10 if unit[0] in "c厘公" else 1) for number in waiting]
     return round(max(sizes), 2)
 
 

@@ -1,0 +1,241 @@
+import gzip
+import random
+
+import polars as pl
+import pytest
+
+from oncochart import InputError
+from tests.etl.hl7 import diagnosis, message, order, result, segment, visit
+
+CONFIG = """
+consent = "not required"
+keep_dates = true
+
+[sources.his]
+format = "hl7"
+path = "in"
+authorities = { GH = "hospital" }
+"""
+HB, PSA = "718-7^Haemoglobin^LN", "2857-1^PSA^LN"
+REPORT = [
+    "Left mastectomy & sentinel nodes.",
+    "",
+    "Invasive ductal carcinoma, grade 2. Tumor size: 1.8 cm.",
+    "Lymph nodes: 1 of 3 positive. ER 90%. pT1c pN1a",
+]
+
+
+def load(site, *messages, name="a.hl7", more=""):
+    site.write(f"in/{name}", "".join(messages).encode())
+    site.configure(CONFIG, more)
+    return site.run()
+
+
+def facts(site, columns="concept, number"):
+    return sorted(site.rows(f"SELECT {columns} FROM fact"), key=str)
+
+
+def state(site):
+    return (
+        site.by_record("sex_cd, birth_date::text, death_date::text", "patient_dimension"),
+        site.by_record("start_date::text, end_date::text, length_of_stay", "visit_dimension"),
+        site.by_record("concept_cd, nval_num::float8, start_date::text", "observation_fact"),
+    )
+
+
+def test_values_have_their_units_comparators_and_flags(site):
+    load(
+        site,
+        message(
+            "ORU^R01", "202103011200", order("O1"),
+            result(HB, "9.1", f6="g/dL", f8="LL"),
+            result(PSA, "<^0.1", "SN", f6="ug/L"),
+            result("X^Local test^L", "^10^-^20", "SN"),
+            result("Y^^L", "4,5", "ST"),
+            result("85337-4^^LN", "10828004^^SCT", "CWE"),
+            result("T^Call back^L", "5550123", "ST"),
+            result("30525-0^Age^LN", "97", f6="a"),
+            segment("SPM", f2="P1^F1", f4="SER", f12="2^mL", f20="Y"),
+        ),
+    )  # fmt: skip
+    assert facts(site, "name, comparator, number, number_high, unit") == [
+        ("ER positive", None, None, None, None),
+        ("Haemoglobin", "=", 9.1, None, "g/dL"),
+        ("Local test", ">=", 10, 20, None),
+        ("PSA", "<", 0.1, None, "ng/mL"),
+        ("Y", "=", 4.5, None, None),
+    ]
+    assert site.warehouse.cohort("Haemoglobin is low").count == 1
+    assert site.rows("SELECT material, amount::int, available FROM patient_specimen") == [
+        ("serum", 2, True)
+    ]
+
+
+HISTORY = [
+    message("ADT^A01", "202103010800", visit("V1", "202103010800"), diagnosis("J18.9")),
+    message("ADT^A08", "202103020800", visit("V1"), diagnosis("C50.4"), diagnosis("I10")),
+    message("ADT^A03", "202103040800", visit("V1", end="202103040800"), f29="20210304", f30="Y"),
+    message("ADT^A01", "202104010800", visit("V2", "202104010800"), diagnosis("K35.8")),
+    message("ADT^A11", "202104010900", visit("V2")),
+    message("ORU^R01", "202103011000", order("O1"), result(HB, 9), result(PSA, 4, f6="ng/mL")),
+    message("ORU^R01", "202103011300+0200", order("O1", "C"), result(HB, 19, status="C")),
+    message("ORU^R01", "202103011200+0000", order("O1", "C"), result(HB, 11, status="C")),
+    message("ORU^R01", "202103021000", order("O1", "P"), result(HB, 8, status="P")),
+    message("ORU^R01", "202103011400", order("O1", "C"), result(PSA, "", status="D")),
+    message("ORU^R01", "202103051000", order("O2"), result(HB, 7)),
+    message("ORU^R01", "202103051100", order("O2", "X")),
+    message("ORU^R01", "202103061000", order("O3"), result(HB, 5), patient="DUP^^^GH^MR"),
+    message("ADT^A40", "202103070800", "MRG|DUP^^^GH^MR"),
+    message("ORU^R01", "202103081000", order("O3", "C"), result(HB, 15, status="C")),
+]
+
+
+@pytest.mark.parametrize("seed", [None, 1, 2, 3])
+def test_any_order_any_repeats_and_any_nights_end_in_one_state(site, seed):
+    nights = [HISTORY]
+    if seed:
+        shuffled = random.Random(seed).sample(HISTORY * 2, 2 * len(HISTORY))
+        nights = [shuffled[start : start + 8] for start in range(0, len(shuffled), 8)]
+    for number, night in enumerate(nights):
+        assert not load(site, *night, name=f"{number}.hl7").rejected
+        (site.folder / "in" / f"{number}.hl7").unlink()
+    assert state(site) == (
+        [("A1", "F", "1960-02-14 00:00:00", "2021-03-04 00:00:00")],
+        [("A1", "2021-03-01 08:00:00", "2021-03-04 08:00:00", 3)],
+        [
+            ("A1", "ICD10:C50.4", None, "2021-03-02 08:00:00"),
+            ("A1", "ICD10:I10", None, "2021-03-02 08:00:00"),
+            ("A1", "LOINC:718-7", 11, "2021-03-01 00:00:00"),
+            ("A1", "LOINC:718-7", 15, "2021-03-01 00:00:00"),
+        ],
+    )
+
+
+def test_a_cancelled_discharge_opens_the_visit_again(site):
+    load(site, *HISTORY[:3], message("ADT^A13", "202103040900", visit("V1")))
+    assert state(site)[1] == [("A1", "2021-03-01 08:00:00", None, None)]
+    assert not site.run().changed
+
+
+def test_a_report_over_many_segments_gives_the_facts_of_the_same_text_in_a_table(site):
+    row = {"mrn": "B2", "date": "2021-03-01", "text": "\n".join(REPORT)}
+    site.write("reports.csv", pl.DataFrame([row]).write_csv())
+    table = """
+        [sources.table]
+        path = "reports.csv"
+        patient = "mrn"
+        date = "date"
+        patients = {}
+        reports = { text = "text" }
+    """
+    escaped = [line.replace("&", "\\T\\") for line in REPORT]
+    lines = [result("22637-3^Diagnosis^LN", line, "TX") for line in escaped]
+    wrong = result("22637-3^^LN", "Invasive carcinoma. pT3", "FT")
+    load(
+        site,
+        message("ORU^R01", "20210302", order("S1"), wrong),
+        message("ORU^R01", "20210303", order("S1", "C"), *lines),
+        more=table,
+    )
+    found = site.by_record(
+        "concept_cd, nval_num, start_date, span_start, span_end, derived", "observation_fact"
+    )
+    by_message, by_table = ([row[1:] for row in found if row[0] == who] for who in ("A1", "B2"))
+    assert by_message == by_table
+    assert {"pT:T1c", "pN:N1a", "TUMOUR_SIZE", "ER:positive"} <= {row[0] for row in by_table}
+
+
+def test_a_registrys_sections_keep_the_history_apart(site):
+    history = result("22636-5^^LN", "Breast carcinoma, pT3.", "FT")
+    load(
+        site,
+        message(
+            "ORU^R01",
+            "20210302",
+            order("S1"),
+            history,
+            result("22637-3^^LN", "Mastectomy.\\.br\\pT1c pN0", "FT"),
+        ),
+    )
+    assert site.rows("SELECT value FROM fact WHERE variable = 'pT'") == [("T1c",)]
+
+
+TEXT = "Lesione più grande\nè di 8 mm | 3^4"
+NOTE = result("N^^L", "Lesione pi\\XF9\\ \\H\\grande\\N\\~è di 8 mm \\F\\ 3\\S\\4", "TX")
+LATIN = message("ORU^R01", "20210302", order("S1"), NOTE, charset="8859/1")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LATIN.encode("latin-1"),
+        LATIN.replace("\r", "\r\n").encode("latin-1"),
+        LATIN.replace("\r", "\n\n").encode("latin-1"),
+        f"\x0b{LATIN}\x1c\r".encode("latin-1"),
+        f"FHS|^~\\&\rBHS|^~\\&\r{LATIN}{LATIN.rstrip()}{LATIN}BTS|3\rFTS|1\r".encode("latin-1"),
+        LATIN.replace("8859/1", "UNICODE UTF-8").replace("XF9", "XC3B9").encode("utf-8-sig"),
+        LATIN.replace("8859/1", "GB 18030-2000").replace("XF9", "XA8B4").encode("gb18030"),
+    ],
+    ids=["CR", "CRLF", "LF", "MLLP", "batch", "UTF-8", "GB 18030"],
+)
+def test_files_as_engines_write_them(site, content):
+    site.write("in/night/batch.txt.gz", gzip.compress(content))
+    assert not load(site).rejected
+    assert site.secret("SELECT text FROM identity.report") == [(TEXT,)]
+
+
+def test_one_bad_message_is_rejected_with_its_position_and_the_rest_is_counted(site):
+    site.write("in/README", "Not a message")
+    summary = load(
+        site,
+        message("ADT^A01", "20210301", visit("V1"), "AL1|1||Latex"),
+        message("ADT^A01", "20210301", visit("V2", "20211341"), patient="B2"),
+        message("ADT^A01", "20210301", patient=""),
+        message("SIU^S12", "20210301"),
+        "MSH|^~\\&\r",
+        message("ADT^A04", "20210301", patient="C3"),
+    )
+    assert [row[1:3] + row[4:] for row in site.steward.rejects().rows] == [
+        ("in/a.hl7", 2, "PV1-44 is not a date"),
+        ("in/a.hl7", 3, "PID-3 has no record number"),
+        ("in/a.hl7", 5, "MSH-9 is not a type of message"),
+    ]
+    assert [row[0] for row in state(site)[0]] == ["A1", "C3"]
+    assert summary.messages["his"] == {
+        "read": {"ADT": 2, "SIU": 1, "rejected": 3},
+        "not_mapped": {"AL1 segments": 1, "SIU messages": 1, "files that are not HL7": 1},
+    }
+
+
+def test_a_number_is_a_patient_only_with_its_authority(site):
+    site.write("people.csv", "mrn\n007\n")
+    table = '[sources.people]\npath = "people.csv"\npatient = "mrn"\npatients = {}'
+    ids = [
+        "007^^^GH^MR",
+        "007^^^OTHER^MR~999999999^^^USSSA^SS",
+        "L5^^^LAB^PI~007^^^GH&1.2.3&ISO^MR~999999999^^^USSSA^SS",
+        "L5^^^LAB^PI",
+    ]
+    sent = (
+        message("ORU^R01", "20210301", order(f"O{n}"), result(HB, n), patient=who)
+        for n, who in enumerate(ids)
+    )
+    assert load(site, *sent, more=table).patients == 2
+    grouped = (
+        "SELECT array_agg(number::int ORDER BY number) FROM fact GROUP BY patient_num ORDER BY 1"
+    )
+    assert site.rows(grouped) == [([0, 2, 3],), ([1],)]
+
+
+def test_dates_cannot_be_kept_for_a_patient_whose_other_dates_are_shifted(site):
+    site.write("a.hl7", message("ADT^A04", "20210301").encode())
+    site.steward.load(site.folder / "a.hl7", kind="hl7", consent_required=False, authority="one")
+    with pytest.raises(InputError, match="keep_dates"):
+        site.steward.load(
+            site.folder / "a.hl7",
+            kind="hl7",
+            consent_required=False,
+            name="b",
+            authority="two",
+            keep_dates=True,
+        )
