@@ -73,7 +73,7 @@ def lesions_of(descriptions: list[Description], overall: Finding | None) -> tupl
         ]
         if alike:
             max(alike, key=one.agreements).absorb(one)
-        elif one.is_placed:
+        elif one.is_placed and not _sums_up(one, distinct):
             distinct.append(one)
 
     # An examination's score is its lesion's, if there is only one that it can be.
@@ -96,3 +96,11 @@ def lesions_of(descriptions: list[Description], overall: Finding | None) -> tupl
         for one in distinct
         if one.score and one.score.value != 1
     )[:MOST_LESIONS]
+
+
+def _sums_up(one: Description, earlier: list[Description]) -> bool:
+    """The words "bilateral lesions", after one on either side, are no third."""
+    sides = {other.side.value for other in earlier if other.side and other.score}
+    return bool(
+        one.side and one.side.value == "bilateral" and not one.size and sides >= {"left", "right"}
+    )

@@ -52,7 +52,7 @@ def _attempts(
     database: Database, session: Session, number: int, config: Config, data: Path, options: Options
 ) -> Summary:
     """Start again after each withdrawal has been committed on its own."""
-    withdrawn = 0
+    withdrawn, lean = 0, all(source.part for source in config.sources.values())
     while True:
         begin_writing(session)
         first = session.value("SELECT next_row_num FROM identity.loader_state")
@@ -63,7 +63,7 @@ def _attempts(
         session.execute("SAVEPOINT attempt")
         try:
             with (
-                closing(Scratch(private_folder(database.home, "scratch"))) as scratch,
+                closing(Scratch(private_folder(database.home, "scratch"), lean)) as scratch,
                 _staging(database, bulk, options) as staging,
             ):
                 run = Run(

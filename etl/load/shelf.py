@@ -17,6 +17,8 @@ from etl.load.numbers import FIRST_NUMBER, LAST_NUMBER
 
 BUCKETS = 256
 MEMORY_BYTES = 500 << 20
+# A message's rows are wide and slow to come, so holding many of them gains nothing.
+LEAN = 12
 # About this many cells are worked on at a time.
 BATCH_CELLS = 2_500_000
 # Long text counts as one cell for each so many bytes.
@@ -29,13 +31,13 @@ class Scratch:
     """One run's allowance of memory, and its file. The file has no name, so it holds no patient's
     data after the run, however the run ends."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, lean: bool = False) -> None:
+        self.folder, self.share = folder, 1 / LEAN if lean else 1
         self.shelves: list[Shelf] = []
         self._file: IO[bytes] | None = None
 
     def make_room(self) -> None:
-        if sum(shelf.held_bytes for shelf in self.shelves) > MEMORY_BYTES:
+        if sum(shelf.held_bytes for shelf in self.shelves) > MEMORY_BYTES * self.share:
             max(self.shelves, key=lambda shelf: shelf.held_bytes).spill()
 
     def write(self, frame: pl.DataFrame) -> tuple[int, int]:
@@ -110,7 +112,9 @@ class Shelf:
 
 
 def batches(shelves: Iterable[Shelf]) -> Iterator[range]:
-    weights = sum((shelf.weights for shelf in shelves), np.zeros(BUCKETS))
+    weights = sum(
+        (shelf.weights / shelf.scratch.share**0.5 for shelf in shelves), np.zeros(BUCKETS)
+    )
     start, load = 0, 0.0
     for bucket, weight in enumerate(weights):
         load += weight

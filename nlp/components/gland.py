@@ -79,7 +79,8 @@ class Gland:
                 "psa_density" if name["density"] else "psa",
             )
             if kind == "psa" or (_value(match) < _DENSEST and not match["number"].isdigit()):
-                past = "history" if self._past.search(lead) else None
+                earlier = self._past.search(lead) or (not latest and self._past.search(gap))
+                past = "history" if earlier and not re.search(r"\bwas\b", gap) else None
                 sheet.add(kind, _value(match), match.span("number"), f"gland.{kind}", ignored=past)
 
     def _read_volume(self, sheet: Sheet, text: str) -> None:

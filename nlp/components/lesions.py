@@ -62,7 +62,7 @@ class Lesions:
         self._not_size_after = re.compile(r"[ )]*+" + book.words("lesion.not_size_after"))
         zones = book.words(*(f"zone.{key}" for key in book.keys("zone")))
         self._zone_heading = re.compile(
-            rf"{_BULLET}(?:[a-z]+ )?{zones}(?: ?\(\w+\))? *(?::|\s*\Z)|[^:]{{0,60}}{zones}[^:]{{0,30}}:\s*\Z"
+            rf"{_BULLET}(?:[a-z]+ )?{zones}(?: ?\(\w+\))? *(?::|\s*\Z)|[^:\d]{{0,60}}{zones}[^:]{{0,30}}:\s*\Z"
         )
 
     def __call__(self, doc: Doc) -> Doc:
@@ -139,6 +139,7 @@ class Lesions:
                 continue
             if not is_open and (title := self._zone_heading.match(clause)):
                 heading, current = self._read(sheet, text, start, start + title.end(), None), None
+                heading.size = None
             noun, goes_on = self._noun.search(clause), self._continuing.match(clause)
             is_field = goes_on and ":" in clause
             if (

@@ -31,7 +31,7 @@ class Pirads:
             f"{named}{filler}(?P<before>{book.form('pirads.changing')})?{score}"
         )
         self._led = re.compile(
-            f"{book.words('pirads.leading')}(?:{word}|[ :=]){{0,8}}+{score}[分类级]?"
+            f"{book.words('pirads.leading')}(?:{word}|[ :=]){{0,8}}+{score}(?:[分类级]|/5)?"
             rf"(?:[ ,(]|{book.words('pirads.according')}){{1,8}}+(?={named})"
         )
         self._implied = re.compile(

@@ -29,7 +29,7 @@ class Sections:
             f"(?P<{key}>{book.words(f'sections.{key}')})" for key in book.keys("sections")
         )
         self._heading = re.compile(
-            rf"(?:\n|\. |。) *+(?:【|\*\*|#+ )?(?:{names})(?= *+(?::|\n|\. |】|\*\*))"
+            rf"(?:\n|\. |。) *+(?:【|[*#=-]{{2,5}} ?|# )?(?:{names})(?= *+(?::|\n|\. |】|\*\*|==|--))"
         )
 
     def __call__(self, doc: Doc) -> Doc:

@@ -16,7 +16,7 @@ NAME = "oncochart_size"
 _LARGEST_PLAUSIBLE_MM = 500
 _NUMBER = r"(?:\d{1,3}(?:[.,]\d{1,2})?+|\.\d{1,2})(?!\d)"
 _UNIT = r"(?:cms?|mm|毫米|厘米|公分|centimet(?:ers?|res?|r[io])|millimet(?:ers?|res?|r[io]))"
-_UNIT_END = r"(?![a-wyz23])"
+_UNIT_END = r"(?:(?![a-wyz23])|(?<=[米分]))"
 # Two foci may share a unit as sides do: "0.6 and 2.4 cm".
 _TIMES = r"\.?\s{0,3}(?:x|\*|by|per|(?<=\.\d )and)\.?\s{0,3}"
 _TO_UNIT = r"[.-]?\s{0,3}"

@@ -149,9 +149,10 @@ def test_each_kind_of_resource(site):
         ("TUMOUR_SIZE", 25),
         ("pT:T2", None),
     ]
-    assert site.rows(
-        "SELECT v.start_date::text, inout_cd, f.start_date FROM visit_dimension v JOIN fact f USING (encounter_num)"
-    ) == [("2021-03-01 23:30:00", "I", None)]
+    assert site.rows("""SELECT v.start_date::text, inout_cd, f.start_date
+           FROM visit_dimension v JOIN fact f USING (encounter_num)""") == [
+        ("2021-03-01 23:30:00", "I", None)
+    ]
     assert site.value("SELECT material FROM patient_specimen") == "plasma"
     assert summary.messages["ehr"]["not_mapped"] == {
         "DocumentReference with nothing that is loaded": 1,

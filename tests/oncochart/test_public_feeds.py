@@ -108,7 +108,8 @@ def test_the_bulk_export_is_in_the_star(loaded):
 
 
 def test_mcode_lands_on_the_concepts_of_reports(loaded):
-    query = 'cT = T3 and Stage = IIB and ER = positive and HER2 = negative and "Tumour size" = 25 and chemotherapy and surgery'
+    query = """cT = T3 and Stage = IIB and ER = positive and HER2 = negative
+               and "Tumour size" = 25 and chemotherapy and surgery"""
     assert loaded.warehouse.cohort(query).count == 1
 
 

@@ -73,9 +73,8 @@ def _read_message(message: Message, authorities: Authorities, codes: Codes, rows
         else:
             visits.read(event, pid, own, occurred, codes, rows)
             orders.read(own, visits.number(pid, own), recorded, tail, message.charset, codes, rows)
-    for name, count in message.others.items():
-        for _ in range(count):
-            rows.skip(f"{name} segments")
+    for name in message.others:
+        rows.skip(f"{name} segments")
     return kind
 
 

@@ -24,9 +24,11 @@ def number(pid: Segment, segments: list[Segment]) -> str | None:
 
 def codings(segment: Segment, field: int, system: str = "") -> tuple[Coding, ...]:
     """The data types CE and CWE, which have an alternative code."""
-    first = Coding(segment(field), segment(field, 2), segment(field, 3) or system)
-    other = segment(field, 4)
-    return (first, Coding(other, segment(field, 5), segment(field, 6))) if other else (first,)
+    if not (repeats := segment.repeats(field)):
+        return ()
+    parts = [component[0] for component in repeats[0]] + [""] * 5
+    first = Coding(parts[0], parts[1], parts[2] or system)
+    return (first, Coding(*parts[3:6])) if parts[3] else (first,)
 
 
 def read(

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta, timezone
 from functools import lru_cache
@@ -18,7 +17,7 @@ START = re.compile(rb"MSH(?:\|\^~\\&|(?<![^\r\n\x0b\xbf]MSH)[^\w\s]{5})")
 LINE_END = re.compile("\r\n|[\r\n]")
 FRAMING = "\x0b\x1c\x1a\ufeff"
 BATCH = ("FHS", "BHS", "BTS", "FTS")
-# Only these are handed to the parser, which takes most of the time.
+SEGMENT = re.compile("[A-Z][A-Z0-9]{2}")
 MAPPED = ("MSH", "EVN", "PID", "MRG", "PV1", "DG1", "PR1", "ORC", "OBR", "OBX", "SPM")
 # HL7's table 0211. Python knows most other names that senders use, such as UTF-8 and ISO-8859-1.
 CHARSETS = {
@@ -31,6 +30,9 @@ MOMENT = re.compile(
 )
 # Sent in place of a value, it says that there is none any longer.
 NULL = '""'
+
+# A field's repetitions, each as its components, each as its subcomponents.
+Parsed = list[list[list[str]]]
 
 # The library logs the whole field where it meets an escape that it does not know.
 logging.getLogger(hl7.util.__file__).disabled = True
@@ -53,42 +55,31 @@ def split(file: IO[bytes]) -> Iterator[bytes | None]:
 class Segment:
     """Fields and components are counted from 1, as in the standard. What is absent is empty."""
 
-    __slots__ = ("_fields", "_message", "name")
+    __slots__ = ("_fields", "_syntax", "name")
 
-    def __init__(self, fields: Any, message: "Message") -> None:
-        self._fields, self._message = fields, message
-        self.name: str = fields[0][0]
+    def __init__(self, line: str, syntax: "Syntax") -> None:
+        self._fields, self._syntax, self.name = line.split(syntax.separator), syntax, line[:3]
+        if self.name == "MSH":  # whose first field is the separator itself
+            self._fields.insert(1, "")
 
     def __call__(self, field: int, component: int = 1) -> str:
         """Of the first repetition."""
-        if field >= len(self._fields):
+        if field >= len(self._fields) or not (text := self._fields[field]):
             return ""
-        value = _at(self._fields[field], 0)
-        if isinstance(value, str):
-            return self._message.text(value).strip() if component == 1 else ""
-        return (
-            self._message.text(_first(_at(value, component - 1))).strip()
-            if component <= len(value)
-            else ""
-        )
+        if not self._syntax.is_compound(text):
+            return text.strip() if component == 1 else ""
+        components = self._syntax.parsed(text)[0]
+        return components[component - 1][0] if component <= len(components) else ""
 
-    def repeats(self, field: int) -> list[list[list[str]]]:
-        """Each repetition's components, each as its subcomponents."""
-        if field >= len(self._fields):
-            return []
-        text = self._message.text
-        return [
-            [[text(sub).strip() for sub in _listed(component)] for component in _listed(repeat)]
-            for repeat in self._fields[field]
-        ]
+    def raw(self, field: int) -> str:
+        return self._fields[field] if field < len(self._fields) else ""
+
+    def repeats(self, field: int) -> Parsed:
+        return self._syntax.parsed(text) if (text := self.raw(field)) else []
 
     def lines(self, field: int) -> list[str]:
         """Each repetition whole, since senders leave ^ and & unescaped in prose."""
-        return (
-            [self._message.text(str(one)) for one in self._fields[field]]
-            if field < len(self._fields)
-            else [""]
-        )
+        return list(map(self._syntax.text, self.raw(field).split(self._syntax.repetition)))
 
     def moment(self, field: int) -> datetime | None:
         """None where it is absent, or lacks its day."""
@@ -99,7 +90,48 @@ class Segment:
             raise Unreadable(f"{self.name}-{field} is not a date") from None
 
     def date(self, field: int) -> str | None:
-        return on_the_clock(moment) if (moment := self.moment(field)) else None
+        return _on_the_clock(moment, moment.tzinfo) if (moment := self.moment(field)) else None
+
+
+class Syntax:
+    """A sender's delimiters and character set.
+
+    Parsing is the slow part, and the library parses every field of what it is given. So it is given
+    only the fields that are asked for, and each code, unit or identifier once.
+    """
+
+    def __init__(self, delimiters: str, charset: str) -> None:
+        self.separator, _, self.repetition, self.escape, _ = delimiters
+        self._header, self._charset = f"MSH{delimiters}{self.separator}", charset
+        self._message = hl7.parse(self._header)
+        self.is_compound = re.compile(f"[{re.escape(delimiters[1:])}]").search
+        self.parsed = lru_cache(maxsize=20_000)(self._parsed)
+
+    def _parsed(self, field: str) -> Parsed:
+        repeats = hl7.parse(f"{self._header}{field}{self.separator}")[0][3]
+        return [
+            [
+                [self.text(sub).strip() for sub in _listed(component)]
+                for component in _listed(repeat)
+            ]
+            for repeat in repeats
+        ]
+
+    def text(self, escaped: str) -> str:
+        if self.escape not in escaped:
+            return escaped
+        pieces = escaped.split(self.escape)
+        if len(pieces) % 2 == 0:  # a backslash that the sender did not escape
+            return escaped
+        known: dict[str, str] = {"H": "", "N": "", ".br": "\n", ".sp": "\n", ".ce": "\n"}
+        for code in pieces[1::2]:
+            if re.fullmatch(r"X(?:[\dA-Fa-f]{2})+", code):
+                known[code] = bytes.fromhex(code[1:]).decode(self._charset, "replace")
+            elif code.startswith("."):
+                known.setdefault(code, "\n" if code.startswith(".sp") else " ")
+            elif len(code) > 1 and not re.fullmatch(r"[CMZ][\dA-F]+", code):
+                known[code] = f"{self.escape}{code}{self.escape}"
+        return str(self._message.unescape(escaped, known))
 
 
 class Message:
@@ -119,54 +151,26 @@ class Message:
             raise Unreadable(
                 f"it is not {self.charset} text; MSH-18 or `encoding` must name what it is"
             ) from None
-        lines: list[str] = []
-        self._escape = text[6]
+        if len(set(text[3:8])) < 5 or re.search(r"[\w\s]", text[3:8]):
+            raise Unreadable("MSH-1 and MSH-2 are not five different delimiters")
+        syntax, lines = _syntax(text[3:8], self.charset), list[str]()
         for line in LINE_END.split(text):
             line = line.strip(FRAMING)
-            if (
-                line[3:4] in (text[3], "")
-                and line[:3].isalnum()
-                and line[:3].isupper()
-                and len(line) > 2
-            ):
+            if line[3:4] in (text[3], "") and SEGMENT.match(line):
                 lines.append(line)
             elif line.strip():  # a line break inside a field
-                lines[-1] += f"{self._escape}.br{self._escape}{line}"
-        self.others = Counter(line[:3] for line in lines if line[:3] not in (*MAPPED, *BATCH))
-        try:
-            self._parsed = hl7.parse("\r".join(line for line in lines if line[:3] in MAPPED))
-        except (AssertionError, IndexError, ValueError, hl7.ParseException):
-            raise Unreadable("its MSH segment is not well formed") from None
-        self.segments = [
-            Segment(fields, self) for fields in self._parsed if isinstance(fields[0], list)
+                lines[-1] += f"{syntax.escape}.br{syntax.escape}{line}"
+        self.segments = [Segment(line, syntax) for line in lines if line[:3] in MAPPED]
+        self.others = [
+            line[:3] for line in lines if line[:3] not in MAPPED and line[:3] not in BATCH
         ]
 
-    def text(self, escaped: str) -> str:
-        if self._escape not in escaped:
-            return escaped
-        pieces = escaped.split(self._escape)
-        if len(pieces) % 2 == 0:  # a backslash that the sender did not escape
-            return escaped
-        known: dict[str, str] = {"H": "", "N": "", ".br": "\n", ".sp": "\n", ".ce": "\n"}
-        for code in pieces[1::2]:
-            if re.fullmatch(r"X(?:[\dA-Fa-f]{2})+", code):
-                known[code] = bytes.fromhex(code[1:]).decode(self.charset, "replace")
-            elif code.startswith("."):
-                known.setdefault(code, "\n" if code.startswith(".sp") else " ")
-            elif len(code) > 1 and not re.fullmatch(r"[CMZ][\dA-F]+", code):
-                known[code] = f"{self._escape}{code}{self._escape}"
-        return str(self._parsed.unescape(escaped, known))
 
-
-_at = list.__getitem__  # The library's own indexing is several times slower.
+_syntax = lru_cache(maxsize=8)(Syntax)
 
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
-
-
-def _first(value: Any) -> str:
-    return value if isinstance(value, str) else _first(_at(value, 0))
 
 
 @lru_cache(maxsize=1024)
@@ -186,3 +190,9 @@ def _moment(text: str) -> datetime | None:
     if hour > 24:
         raise ValueError
     return moment + timedelta(days=1) if hour == 24 else moment
+
+
+@lru_cache(maxsize=1024)
+def _on_the_clock(moment: datetime, _zone: object) -> str:
+    """Moments of different zones can be equal, and their clocks are not."""
+    return on_the_clock(moment)
