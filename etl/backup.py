@@ -31,7 +31,7 @@ from warehouse.session import COPY_BLOCK, Session
 FORMAT = 1
 MANIFEST = "manifest.json"
 # Passwords belong to the server that they were made for.
-NOT_SAVED = {"identity.login"}
+NOT_SAVED = {"identity.login", "identity.account"}
 
 
 def back_up(database: Database, path: Path) -> None:
@@ -94,11 +94,13 @@ def restore(database: Database, path: Path, replace: bool) -> int:
 # The logins still work after a restore, and the log keeps what happened since the backup.
 SET_ASIDE = """
 CREATE TEMPORARY TABLE kept_login ON COMMIT DROP AS TABLE identity.login;
+CREATE TEMPORARY TABLE kept_account ON COMMIT DROP AS TABLE identity.account;
 CREATE TEMPORARY TABLE kept_audit ON COMMIT DROP AS TABLE identity.audit
 """
 PUT_BACK = """
 DELETE FROM identity.login;
 INSERT INTO identity.login TABLE kept_login;
+INSERT INTO identity.account TABLE kept_account;
 INSERT INTO identity.audit (at, who, action, detail, row_count)
 SELECT at, who, action, detail, row_count FROM kept_audit
 WHERE (at, who, action) NOT IN (SELECT at, who, action FROM identity.audit) ORDER BY audit_num

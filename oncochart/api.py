@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from oncochart import indexes, likeness
 from oncochart.workers import or_threads
-from warehouse import audit, queries, saved
+from warehouse import audit, charts, queries, saved
 from warehouse.database import Database, format_url
 from warehouse.errors import InputError
 from warehouse.queries import Rows
@@ -73,6 +73,24 @@ class Warehouse:
         with self._database.snapshot() as session:
             return saved.listing(session)
 
+    def save(self, name: str, patients: Collection[int]) -> int:
+        """Keep a list of patients as a cohort. Returns how many of them the warehouse has."""
+        with self._database.snapshot() as session:
+            return saved.save(session, name, patients, None)
+
+    def patient(self, patient_num: int) -> charts.Chart:
+        """One patient's visits, facts and specimens."""
+        with self._database.snapshot() as session:
+            chart = charts.chart(session, patient_num)
+            audit.record(session, "patient", str(patient_num), 1)
+        return chart
+
+    def outcomes(self, patients: Collection[int]) -> charts.Outcomes:
+        """These patients' survival, treatments and available specimens."""
+        with self._database.snapshot() as session:
+            audit.record(session, "outcomes", ", ".join(map(str, patients)), len(patients))
+            return charts.outcomes(session, patients)
+
     def refresh(self, name: str) -> int:
         """Run a saved cohort's definition again. Returns its new size."""
         from oncochart.cohorts import Cohort
@@ -101,6 +119,12 @@ class Warehouse:
         from oncochart import browsing
 
         return browsing.table(self._database, browsing.tree, term, depth, empty)
+
+    def titles(self, variables: Collection[str]) -> dict[str, str]:
+        """What to call each variable before a reader: TUMOUR_SIZE is "Tumour size (mm)"."""
+        from oncochart import browsing
+
+        return browsing.titles(self._database, variables)
 
     def masked_counts(
         self,

@@ -1,6 +1,7 @@
 """Terms with their patients, for finding one's way in the ontology."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from typing import Any
 
 from oncochart.cohorts import counted
@@ -9,6 +10,7 @@ from warehouse.cohort.model import Concepts, Facts
 from warehouse.cohort.tallies import Figures
 from warehouse.database import Database
 from warehouse.ontology import search as terms
+from warehouse.ontology import store
 from warehouse.ontology.terms import Term
 from warehouse.queries import Rows
 
@@ -19,6 +21,17 @@ MOST_ROWS = 2000
 def table(database: Database, browse: Callable[..., Figures], *arguments: Any) -> Rows:
     with database.snapshot() as session:
         return counted(browse(Engine(session), *arguments), COLUMNS)
+
+
+def titles(database: Database, variables: Collection[str]) -> dict[str, str]:
+    with database.snapshot() as session:
+        known = store.fetch(session, list(variables))
+    names = {name: name.replace("_", " ").capitalize() for name in variables} | {
+        code: f"{term.name} ({term.unit})" if term.unit else term.name
+        for code, term in known.items()
+    }
+    uses = Counter(names.values())
+    return {code: name if uses[name] == 1 else code for code, name in names.items()}
 
 
 def search(engine: Engine, text: str, most: int) -> Figures:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from warehouse import audit, saved, state
+from warehouse import audit, charts, saved, state
 from warehouse.cohort import definitions, reasons, tallies
 from warehouse.cohort.engine import Engine
 from warehouse.cohort.model import Saved, walk
@@ -80,6 +80,18 @@ class Cohort:
         """A statement that gives the same patients, in psql or anywhere else."""
         with self._engine() as engine:
             return engine.compiler.statement(self._query.criterion)
+
+    @property
+    def steps(self) -> list[str]:
+        """The criteria that `and` joins, as they were written."""
+        return [name for name, _ in self._query.steps]
+
+    def members(self, start: int = 0, most: int = 50) -> Rows:
+        """Some of the patients, in order of their numbers, with sex, age and survival."""
+        with self._engine() as engine:
+            found = charts.people(engine.session, self.patients[start : start + most].tolist())
+            audit.record(engine.session, "members", self._definition.text, len(found))
+        return found
 
     def attrition(self) -> Rows:
         with self._engine() as engine:

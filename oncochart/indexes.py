@@ -14,6 +14,7 @@ import shutil
 import tempfile
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,9 +41,14 @@ LISTED = [
 
 def open_index(database: Database, session: Session, choice: Choice) -> Index:
     """The index for this choice, built if need be."""
+    version, memory = state.version(session), session.service.memory
+    read = partial(_open, database, session, choice, version)
+    return memory.recall(version, choice, read) if memory else read()
+
+
+def _open(database: Database, session: Session, choice: Choice, version: str) -> Index:
     from oncochart.cases import Index
 
-    version = state.version(session)
     folder = folder_of(database, choice) / version
     with suppress(OSError, ValueError):  # not built yet, damaged, or being deleted
         return Index.load(folder)
@@ -80,15 +86,20 @@ def refresh(database: Database, choices: Collection[Choice]) -> None:
             shutil.rmtree(folder_of(database, choice), ignore_errors=True)
 
 
-def build_named(database: Database, name: str, settings: dict[str, Any]) -> int:
+def ready(database: Database, session: Session, how: likeness.Likeness) -> Index:
+    """Tries the settings, and has the search compiled before anyone waits for it."""
     from oncochart.similarity import weighted
 
+    index = open_index(database, session, how.choice)
+    weighted(index.cases, how).nearest(index.cases.fitted([0]), 1, how.lam)
+    return index
+
+
+def build_named(database: Database, name: str, settings: dict[str, Any]) -> int:
     likeness.check_name(name)
     with database.snapshot() as session:
         how = likeness.Likeness().amended(session, **settings)
-        index = open_index(database, session, how.choice)
-    # This tries the settings, and has the search compiled before anyone waits for it.
-    weighted(index.cases, how).nearest(index.cases.fitted([0]), 1, how.lam)
+        index = ready(database, session, how)
     likeness.keep(database.home, name, how)
     for note in index.notes:
         log.info(note)

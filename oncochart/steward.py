@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oncochart.loading import nightly
-from warehouse import audit, biobank, migration, queries
+from warehouse import accounts, audit, biobank, charts, migration, queries
 from warehouse.database import Database, format_url
 from warehouse.errors import InputError
 from warehouse.queries import Rows
@@ -161,6 +161,31 @@ class Steward:
     ) -> Rows:
         """The available specimens, or `everything`, of a query's patients, by original barcode."""
         return biobank.pick_list(self._database, query, materials, everything)
+
+    def reports(self, patient_num: int) -> list[dict[str, Any]]:
+        """A patient's reports: `source`, `report_id`, `text`, and the `facts` read from each."""
+        with self._database.steward() as session:
+            found = charts.reports(session, patient_num)
+            audit.record(session, "reports", str(patient_num), len(found))
+        return found
+
+    def users(self) -> Rows:
+        with self._database.steward() as session:
+            return accounts.listing(session)
+
+    def add_user(self, name: str, role: str) -> str:
+        """The role is "steward", "researcher" or "aggregate-only". Returns the password."""
+        with self._database.steward() as session:
+            return accounts.add(session, name, role)
+
+    def reset_user(self, name: str) -> str:
+        """Returns the new password."""
+        with self._database.steward() as session:
+            return accounts.reset(session, name)
+
+    def remove_user(self, name: str) -> None:
+        with self._database.steward() as session:
+            accounts.remove(session, name)
 
     def audit(self, entries: int = 50) -> Rows:
         with self._database.steward() as session:

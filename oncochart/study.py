@@ -162,8 +162,10 @@ def _of_warehouse(patients: Patients, named: Sequence[str], others: bool) -> Stu
         for time, event in OUTCOMES.items()
         if time in own.values() or (others and outcomes[event].any() and outcomes[time].count())
     ]
-    frame = table.frame.with_columns(outcomes[[*dict.fromkeys([*times, *own.values()])]])
-    whole = frame.with_columns(outcomes[[OUTCOMES[time] for time in times]])
+    frame = table.frame.with_columns(
+        outcomes[name] for name in dict.fromkeys([*times, *own.values()])
+    )
+    whole = frame.with_columns(outcomes[OUTCOMES[time]] for time in times)
     names = own | {name: one.title for name, one in zip(variables, wanted, strict=True)}
     events: dict[str, pl.Series | None] = {time: outcomes[OUTCOMES[time]] for time in times}
     return Study(

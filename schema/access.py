@@ -25,13 +25,15 @@ def install(cursor: Any) -> None:
     cursor.execute("SELECT current_database()")
     (database,) = cursor.fetchone()
     readers, researcher = role_name(database, "readers"), role_name(database, "researcher")
-    _ensure_role(cursor, readers)
-    _ensure_role(cursor, researcher)
+    stewards = role_name(database, "stewards")
+    for role in (readers, researcher, stewards):
+        ensure_role(cursor, role)
     _ensure_password(cursor, researcher)
     cursor.execute(
         sql.SQL(_script("grants.sql")).format(
             readers=sql.Identifier(readers),
             researcher=sql.Identifier(researcher),
+            stewards=sql.Identifier(stewards),
             database=sql.Identifier(database),
             relations=sql.SQL(", ").join(map(sql.Identifier, _public_relations())),
         )
@@ -49,7 +51,7 @@ def _script(name: str) -> str:
     return files("schema").joinpath("sql", name).read_text(encoding="utf-8")
 
 
-def _ensure_role(cursor: Any, name: str) -> None:
+def ensure_role(cursor: Any, name: str) -> None:
     cursor.execute("SELECT FROM pg_roles WHERE rolname = %s", [name])
     if not cursor.rowcount:
         cursor.execute(sql.SQL("CREATE ROLE {}").format(sql.Identifier(name)))
@@ -62,6 +64,10 @@ def _ensure_password(cursor: Any, name: str) -> None:
     else:
         password = secrets.token_hex(24)
         cursor.execute("INSERT INTO identity.login VALUES (%s, %s)", [name, password])
+    allow_login(cursor, name, password)
+
+
+def allow_login(cursor: Any, name: str, password: str) -> None:
     hashed = encrypt_password(password, name, cursor.connection, "scram-sha-256")
     cursor.execute(
         sql.SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(sql.Identifier(name), sql.Literal(hashed))

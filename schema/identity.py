@@ -110,6 +110,16 @@ login = Table(
     schema=IDENTITY,
 )
 
+# The workbench's named users. `digest` is made from a password that was drawn at random.
+account = Table(
+    "account",
+    metadata,
+    Column("name", String(30), primary_key=True),
+    Column("role", String(20), nullable=False),
+    Column("digest", Text, nullable=False),
+    schema=IDENTITY,
+)
+
 audit = Table(
     "audit",
     metadata,

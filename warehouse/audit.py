@@ -14,6 +14,7 @@ def record(
     rows: int | None = None,
     on_behalf_of: str | None = None,
 ) -> None:
+    on_behalf_of = on_behalf_of or session.service.user
     who = f"{_account()} for {on_behalf_of}" if on_behalf_of else _account()
     session.execute("SELECT log_access(%s, %s, %s, %s)", [who, action, detail, rows])
 

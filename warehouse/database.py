@@ -1,5 +1,6 @@
 """Connections to one warehouse, as its steward or as a researcher."""
 
+import math
 import os
 import threading
 import time
@@ -18,6 +19,7 @@ from schema.access import role_name
 from warehouse.errors import InputError, OncochartError
 from warehouse.home import find_home
 from warehouse.server.cluster import Cluster
+from warehouse.service import Service
 from warehouse.session import ONE_SNAPSHOT, Session, guarded
 
 Login = dict[str, str]
@@ -32,7 +34,13 @@ SET search_path = public; SET DateStyle = 'ISO, YMD'; SET standard_conforming_st
 class Database:
     """The private server in `home`, or the existing one at `url`. Nothing starts until it is used."""
 
-    def __init__(self, home: str | os.PathLike[str] | None = None, url: str | None = None) -> None:
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        url: str | None = None,
+        service: Service | None = None,
+    ) -> None:
+        self.service = service or Service()
         self.home: Path = find_home(home)
         self.url = url or os.environ.get("ONCOCHART_DB") or None
         self._thread = threading.local()
@@ -126,10 +134,12 @@ class Database:
                     started = True
         with guarded(), connection, connection.cursor() as cursor:
             cursor.execute(SESSION_SETTINGS)
+            if seconds := self.service.seconds:
+                cursor.execute("SET statement_timeout = %s", [math.ceil(seconds * 1000)])
         return connection
 
     def _open(self, login: Login) -> Session:
-        return Session(self.connect(login), partial(self.connect, login))
+        return Session(self.connect(login), partial(self.connect, login), self.service)
 
     @contextmanager
     def _session(self, login: Login) -> Iterator[Session]:

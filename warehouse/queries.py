@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 # Classes of SQLSTATE that are the server's trouble and not the statement's.
-SERVER_TROUBLE = ("08", "53", "57P", "58", "XX")
+SERVER_TROUBLE = ("08", "53", "57", "58", "XX")
 
 
 @dataclass(frozen=True)

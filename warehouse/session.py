@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import psycopg2
 from psycopg2 import errorcodes
 
-from warehouse.errors import InputError, OncochartError
+from warehouse.errors import InputError, OncochartError, OvertimeError
+from warehouse.service import Service
 
 if TYPE_CHECKING:
     import polars as pl
@@ -47,6 +48,8 @@ def describe(error: psycopg2.Error) -> OncochartError:
         return InputError(error.diag.message_primary)
     if code == errorcodes.DISK_FULL:
         return OncochartError("The database's disk is full. Nothing was changed.")
+    if code == errorcodes.QUERY_CANCELED:
+        return OvertimeError()
     if code is None or code.startswith(("08", "57P")):
         return OncochartError(
             "The connection to the database was lost: the server stopped, or its disk is full. "
@@ -70,9 +73,15 @@ class Session:
     """Statements run in the order given. `copy` and `later` return before theirs has finished,
     so that Python prepares the next batch while the server takes the last."""
 
-    def __init__(self, connection: Any, connect: Callable[[], Any] | None = None) -> None:
+    def __init__(
+        self,
+        connection: Any,
+        connect: Callable[[], Any] | None = None,
+        service: Service | None = None,
+    ) -> None:
         """`connect` makes another connection with the same login, for `map`."""
         self.connection, self._connect = connection, connect
+        self.service = service or Service()
         self._writer = ThreadPoolExecutor(1, "oncochart-copy")
         self._writes: deque[tuple[Future[None], int]] = deque()
 

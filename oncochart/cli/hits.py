@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from oncochart.cli.output import Format, cell, note, show, show_json
+from oncochart.cli.output import Format, note, show, show_json
+from oncochart.explanations import HEADINGS, in_words
+from oncochart.values import cell
 from warehouse.queries import Rows
 from warehouse.wording import some
 
@@ -15,15 +16,6 @@ if TYPE_CHECKING:
 
 # The screen shows this much. CSV and JSON hold everything.
 SHOWN_VARIABLES, EXPLAINED_HITS, SHOWN_ITEMS, SHOWN_CLASSES = 7, 10, 4, 12
-HEADINGS = {
-    "shares": "differs in",
-    "missing": "not recorded",
-    "shared": "both have",
-    "related": "related",
-    "contradicting": "contradicting",
-    "only_asked": "lacks",
-    "only_hit": "also has",
-}
 
 
 def show_hits(found: Neighbours, form: Format, explained: bool) -> None:
@@ -38,7 +30,7 @@ def show_hits(found: Neighbours, form: Format, explained: bool) -> None:
         )
     else:
         rows = [
-            (*row, *("; ".join(items) for items in _in_words(why, {}, {}).values()))
+            (*row, *("; ".join(items) for items in in_words(why, {}, {}).values()))
             for row, why in zip(table.rows(), found.explanations, strict=True)
         ]
         show(Rows([*table.columns, *HEADINGS], rows), form)
@@ -69,7 +61,7 @@ def _on_screen(found: Neighbours, explained: bool) -> None:
         why["missing"] = [titles[name] for name in why["missing"]]
         to = hit.get("nearest_member", hit.get("asked"))
         print(f"\nPatient {hit['patient_num']}" + (f", against {to}" if to else ""))
-        for key, items in _in_words(why, hit, others[0] if others else {}).items():
+        for key, items in in_words(why, hit, others[0] if others else {}).items():
             if items:
                 rest = f"; and {len(items) - SHOWN_ITEMS} more" if len(items) > SHOWN_ITEMS else ""
                 listed = (
@@ -78,31 +70,6 @@ def _on_screen(found: Neighbours, explained: bool) -> None:
                 print(f"  {HEADINGS[key]:15}{cell(listed)}")
     if len(table) > EXPLAINED_HITS:
         note(f"\nThe first {EXPLAINED_HITS} are explained here, and all in --format csv or json.")
-
-
-def _in_words(
-    why: Mapping[str, Any], hit: Mapping[str, Any], asked: Mapping[str, Any]
-) -> dict[str, list[str]]:
-    def concept(one: Mapping[str, Any]) -> str:
-        code = one["code"].removeprefix("ICD10:")
-        named = one["name"] if code.rpartition(":")[2] in one["name"] else f"{one['name']} ({code})"
-        return f"no {named}" if one["negated"] else str(named)
-
-    def share(name: str, part: float) -> str:
-        both = [cell(side.get(name)) or "?" for side in (hit, asked)]
-        return f"{name} {part:.0%}" + (f" ({both[0]} against {both[1]})" if asked else "")
-
-    return {
-        "shares": [share(name, part) for name, part in why["shares"].items() if part >= 0.005],
-        "missing": why["missing"],
-        "shared": list(map(concept, why["shared"])),
-        "related": [f"{concept(p['hit'])} to {concept(p['asked'])}" for p in why["related"]],
-        "contradicting": [
-            f"{concept(p['hit'])} against {concept(p['asked'])}" for p in why["contradicting"]
-        ],
-        "only_asked": list(map(concept, why["only_asked"])),
-        "only_hit": list(map(concept, why["only_hit"])),
-    }
 
 
 def show_validation(result: Validation) -> None:

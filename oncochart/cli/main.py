@@ -6,7 +6,6 @@ import logging
 import os
 import signal
 import sys
-import traceback
 from typing import Annotated, Any
 
 import typer
@@ -25,9 +24,10 @@ from oncochart.cli import (
     reports,
     research,
     similar,
+    workbench,
 )
 from oncochart.cli.output import note
-from warehouse.errors import InputError, OncochartError
+from warehouse.errors import InputError, OncochartError, fault
 
 PLAIN: dict[str, Any] = {
     "rich_markup_mode": None,
@@ -46,6 +46,7 @@ def _group(description: str, *commands: options.Command) -> typer.Typer:
 app = _group(
     "A de-identified research warehouse for a cancer centre. Start with: oncochart demo",
     demo.demo,
+    workbench.serve,
     cohort.cohort,
     research.sql,
     similar.similar,
@@ -80,6 +81,16 @@ app.add_typer(
 )
 app.add_typer(
     _group("What a prostate MRI's findings imply.", pirads.train, pirads.predict), name="pirads"
+)
+app.add_typer(
+    _group(
+        "The workbench's named users.",
+        workbench.add,
+        workbench.list_,
+        workbench.reset,
+        workbench.remove,
+    ),
+    name="user",
 )
 app.add_typer(_group("From a query to the specimens.", db.pick), name="biobank")
 app.add_typer(
@@ -142,13 +153,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("ONCOCHART_DEBUG"):
             raise
-        # Its message may quote a patient's data, and this may be mailed by cron.
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        _fail(
-            f"A fault in the program: {type(error).__name__} at {frame.filename}:{frame.lineno}. "
-            "Set ONCOCHART_DEBUG=1 to see all of it, which may show patients' data.",
-            1,
-        )
+        _fail(fault(error), 1)
 
 
 def _fail(message: str, status: int) -> None:

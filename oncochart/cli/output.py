@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import csv
-import datetime
 import json
-import math
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -14,14 +12,13 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
+from oncochart.values import CONTROL, cell, plain
 from warehouse.wording import FORMULA
 
 if TYPE_CHECKING:
     import polars as pl
 
     from warehouse.queries import Rows
-
-CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class Format(StrEnum):
@@ -42,13 +39,13 @@ def show(result: Rows | pl.DataFrame, form: Format) -> None:
         show_json([dict(zip(columns, row, strict=True)) for row in rows])
     elif form is Format.csv:
         writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows([inert(_plain(value)) for value in row] for row in (columns, *rows))
+        writer.writerows([inert(plain(value)) for value in row] for row in (columns, *rows))
     elif columns:
         _table(columns, rows)
 
 
 def show_json(value: Any) -> None:
-    print(json.dumps(_plain(value), indent=1))
+    print(json.dumps(plain(value), indent=1))
 
 
 def inert(value: Any) -> Any:
@@ -78,22 +75,6 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
         yield report
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, Decimal):
-        value = int(value) if value.is_finite() and value == int(value) else float(value)
-    if isinstance(value, float) and not math.isfinite(value):
-        return None  # JSON has no word for it
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    if isinstance(value, memoryview):
-        return value.hex()
-    return value if value is None or isinstance(value, str | int | float) else str(value)
-
-
 def _table(columns: list[str], rows: Any) -> None:
     """Plain aligned text, never cut to the terminal's width: a cut number is a wrong one."""
     cells = [[cell(value) for value in row] for row in (columns, *rows)]
@@ -108,14 +89,3 @@ def _table(columns: list[str], rows: Any) -> None:
             for text, w, r in zip(row, widths, right, strict=True)
         )
         print("  ".join(padded).rstrip())
-
-
-def cell(value: Any) -> str:
-    if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
-    value = value if isinstance(value, float) else _plain(value)
-    if isinstance(value, float):
-        return f"{value:.4g}" if abs(value) < 1 else f"{value:.4f}".rstrip("0").rstrip(".")
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "" if value is None else CONTROL.sub(" ", str(value))

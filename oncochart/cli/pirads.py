@@ -9,7 +9,8 @@ from typer import Argument, Option
 
 import oncochart
 from oncochart.cli.options import Form, with_dialect, with_warehouse
-from oncochart.cli.output import Format, cell, note, progress, show, show_json
+from oncochart.cli.output import Format, note, progress, show, show_json
+from oncochart.values import cell
 from warehouse.wording import counted
 
 if TYPE_CHECKING:

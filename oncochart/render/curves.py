@@ -21,11 +21,12 @@ def survival_curves(
     title: str,
     width: int = 340,
     height: int = 280,
+    share: str = "Free of the event",
 ) -> Markup:
     """Each group has its times, and whether each ended in the event. None is empty."""
     every = np.concatenate([times for times, _ in groups.values()])
     across = Axis.between(title, min(float(every.min()), 0.0), float(every.max()))
-    up = Axis("Free of the event", 0, 1.02, [(at / 4, f"{25 * at}%") for at in range(5)])
+    up = Axis(share, 0, 1.02, [(at / 4, f"{25 * at}%") for at in range(5)])
     plot = Plot(across, up, width, height)
     names = [short(name, width // 24) for name in groups]
     plot.left = max(plot.left, 24 + max(map(width_of, names)))

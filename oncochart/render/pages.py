@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 
 def figure(value: Any) -> str:
@@ -18,7 +18,7 @@ def figure(value: Any) -> str:
 
 
 templates = Environment(
-    loader=PackageLoader("oncochart.render"),
+    loader=ChoiceLoader([PackageLoader("oncochart.render"), PackageLoader("oncochart.web")]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

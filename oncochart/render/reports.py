@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from etl.mapping.findings import derivation
 from nlp.report import Answer, Finding, Report
+from oncochart.render.pages import render
 
 HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Reports</title>
@@ -19,15 +20,16 @@ h2 { grid-column: 1 / -1; font-size: 1.1rem; border-bottom: 1px solid #ccd3dd; m
 table { border-collapse: collapse; position: sticky; top: 1rem }
 th, td { text-align: left; vertical-align: top; padding: .1rem .8rem .1rem 0 }
 th { font-weight: normal; color: #556070 } small { color: #556070 }
-mark { border-radius: 3px; padding: 0 1px; color: inherit }
-.answer { background: #ffe08a } .asserted { background: #d6e9ff } .uncertain { background: #e9dcff }
-.negated { background: #ffd9d6; text-decoration: line-through }
-.ignored { background: none; text-decoration: underline dotted }
+"""
+HEAD += (
+    render("marks.css")
+    + """
 </style>
 <p><mark class="answer">an answer's evidence</mark> <mark class="asserted">asserted</mark>
 <mark class="negated">negated</mark> <mark class="uncertain">uncertain</mark>
 <mark class="ignored">set aside</mark> <small>Point at a highlight for its rule.</small></p>
 """
+)
 # Where findings overlap, the first of these shows.
 STYLES = ("negated", "uncertain", "answer", "asserted", "ignored")
 

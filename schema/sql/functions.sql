@@ -11,6 +11,12 @@ RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
     VALUES (format('%s (%s)', session_user, left(account, 200)), action, left(detail, 100000), row_count)
 $$;
 
+-- A named user's role, for whoever shows the hash of that user's password.
+CREATE OR REPLACE FUNCTION account_role(who text, proof bytea) RETURNS text
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    SELECT role FROM identity.account WHERE name = who AND digest = encode(sha256(proof), 'hex')
+$$;
+
 -- i2b2's codes for a death differ in how exactly its date is known.
 CREATE OR REPLACE FUNCTION has_died(vital_status_cd text, death_date timestamp) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$

@@ -4,13 +4,28 @@
 and not between sets of patients are done here, and concepts alone are read from their postings.
 """
 
+from collections.abc import Callable, Hashable
 from functools import cached_property
 
-from warehouse import queries
+from warehouse import queries, state
 from warehouse.cohort import conditions, sets
-from warehouse.cohort.model import All, AnyOf, Concepts, Criterion, Facts, Level, Not, Same
+from warehouse.cohort.model import (
+    All,
+    AnyOf,
+    Concepts,
+    Criterion,
+    Dimension,
+    Facts,
+    Level,
+    Not,
+    Same,
+    Saved,
+    StoredSet,
+    walk,
+)
 from warehouse.cohort.sets import Patients
 from warehouse.cohort.sql import Compiler
+from warehouse.service import Found
 from warehouse.session import Session
 
 
@@ -27,8 +42,21 @@ class Engine:
 
     def patients(self, criterion: Criterion) -> Patients:
         if criterion not in self._found:
-            self._found[criterion] = self._find(criterion)
+            self._found[criterion] = (
+                self.remembered(criterion, lambda: self._find(criterion))
+                if self.session.service.memory and all(map(_is_lasting, walk(criterion)))
+                else self._find(criterion)
+            )
         return self._found[criterion]
+
+    def remembered(self, key: Hashable, find: Callable[[], Found]) -> Found:
+        """What `find` gives, which a server keeps until the next load."""
+        memory = self.session.service.memory
+        return memory.recall(self._version, (type(self), key), find) if memory else find()
+
+    @cached_property
+    def _version(self) -> str:
+        return state.version(self.session)
 
     def _find(self, criterion: Criterion) -> Patients:
         match criterion:
@@ -66,3 +94,10 @@ class Engine:
     def _packed(self, statement: str) -> Patients:
         with queries.explained():
             return sets.from_bytes(self.session.value(statement))
+
+
+def _is_lasting(criterion: Criterion) -> bool:
+    """A saved cohort changes with no load, and an i2b2 ontology's SQL may ask what day it is."""
+    if isinstance(criterion, Facts):
+        return isinstance(criterion.subject, Concepts)
+    return not isinstance(criterion, Saved | StoredSet | Dimension)

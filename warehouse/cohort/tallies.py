@@ -45,7 +45,8 @@ def attrition(engine: Engine, query: Query) -> Figures:
 
 def breakdown(engine: Engine, cohort: Patients, by: str) -> Figures:
     """By sex, race, age, vital status or a term. A patient can be in several of a term's groups."""
-    groups = [(name, sets.intersection(cohort, patients)) for name, patients in _groups(engine, by)]
+    whole = engine.remembered(("groups", by), lambda: _groups(engine, by))
+    groups = [(name, sets.intersection(cohort, patients)) for name, patients in whole]
     rest = sets.difference(cohort, sets.union([patients for _, patients in groups]))
     return [
         {"by": by, "group": name, "patients": patients}

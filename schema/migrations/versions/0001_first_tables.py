@@ -158,6 +158,14 @@ def upgrade() -> None:
         schema="identity",
     )
     op.create_table(
+        "account",
+        sa.Column("name", sa.String(length=30), nullable=False),
+        sa.Column("role", sa.String(length=20), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("account_pk")),
+        schema="identity",
+    )
+    op.create_table(
         "login",
         sa.Column("name", sa.String(length=63), nullable=False),
         sa.Column("password", sa.Text(), nullable=False),

@@ -1,0 +1,1 @@
+"""The workbench: pages over the same API that the command line calls."""
