@@ -1,12 +1,15 @@
 """A radiology report's tables, and its text with the marks of layout made plain."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 
 Span = tuple[int, int]
 
-_CELL_EDGE = re.compile(r"[|│｜\t]|(?<=[^\s.:]) {2,}(?=\S)")
+_CELL_EDGE = re.compile(r"[|│｜\t]|(?:(?<=[^\s.:])|(?<=\bNo\.)) {2,}(?=\S)")
+# A row whose cells are single words: no punctuation but a decimal point.
+_BARE_ROW = re.compile(r"(?:[^\s.,;:。，；：]++(?:\.\d\S*+)? ){3,15}[^\s.,;:。，；：]++\s*")
+_WORD = re.compile(r"\S+")
 _LEADER = re.compile(r"\.{3,}|(?<= )\.\.(?= )|_{3,}(?= ?\w)")
 _EMPHASIS = re.compile(r"\*\*|[\[\]]|(?<=\b[LRlr][Tt])\.(?= )")
 _TWO_CELLS = re.compile(r"(?m)^([|│]?)([^|│\t\n]{2,45})[|│\t]([^|│\t\n]{1,200})[|│]? *$")
@@ -61,6 +64,23 @@ def tables(text: str, title: re.Pattern[str]) -> Iterator[tuple[list[Span], list
             yield grid[top], grid[top + 1 :]
         elif any(is_title(row[0]) for row in grid):
             titles, *rows = map(list, zip(*grid, strict=True))
+            yield titles, rows
+    yield from _bare_tables(text, is_title)
+
+
+def _bare_tables(
+    text: str, is_title: Callable[[Span], bool]
+) -> Iterator[tuple[list[Span], list[list[Span]]]]:
+    """Those that were pasted with one space between cells. The title's column holds single digits."""
+    lines = (
+        [word.span() for word in _WORD.finditer(text, *line.span())]
+        if _BARE_ROW.fullmatch(line[0])
+        else []
+        for line in re.finditer(r"[^\n]*\n?", text)
+    )
+    for _, (titles, *rows) in groupby(lines, len):
+        own = next((at for at, cell in enumerate(titles) if is_title(cell)), None)
+        if own and rows and all(re.fullmatch("[1-5]", text[slice(*row[own])]) for row in rows):
             yield titles, rows
 
 

@@ -35,8 +35,9 @@ HEADERS = {
     "text": ("findings", "text", "report", "report text", "description", "MR findings", "MR diagnosis",
              "diagnosis", "impression", "影像所见", "检查所见", "影像表现", "报告", "诊断", "referto"),
     "score": ("PI-RADS", "PI-RADS score", "PI-RADS category", "score", "category", "class", "label",
-              "PI-RADS评分", "评分"),
-    "patient": ("patient", "patient id", "patient num", "mrn", "subject id", "患者", "患者ID", "病人ID"),
+              "PI-RADS v2", "PI-RADS v2.1", "PI-RADS v2 score", "PI-RADS v2.1 score", "PI-RADS评分", "评分"),
+    "patient": ("patient", "patient id", "patient num", "mrn", "subject id", "患者", "患者ID", "病人ID",
+                "患者编号", "病人编号", "住院号"),
     "id": ("report id", "id", "accession", "study id", "检查号"),
 }  # fmt: skip
 PREDICTED = {
@@ -104,7 +105,8 @@ def train_pirads(
             kept.append((found, stated, entry.patient))
     if not kept:
         raise InputError(
-            "No report has both findings and a score from 1 to 5. Name their columns with --column and --score."
+            "No report has both findings and a score from 1 to 5."
+            + (" Name their columns with --column and --score." if inputs else "")
         )
     if left_out := seen - len(kept):
         log.info(
@@ -206,11 +208,11 @@ def _stated(report: Report) -> int | None:
 
 
 def _given(entry: _Entry) -> int | None:
-    """The score in a cell: 4, 4.0, IV or PI-RADS 4, and of several the highest."""
+    """The score in a cell: 4, 4.0, IV or PI-RADS 4, and of several the highest. A range is none."""
     from etl.mapping.words import MISSING
 
     cell = (entry.score or "").strip().lower()
-    if cell in MISSING or cell in ("", "-"):
+    if cell in MISSING or re.fullmatch(r"-?|(?:pi-?rads )?[1-4] ?(?:[-–~]|or|to) ?[2-5]", cell):
         return None
     if plain := re.fullmatch(r"([0-5])(?:[.,]0+)?|pi-?\s?rads\W*(0)", cell):
         return int(plain[1] or plain[2])
@@ -225,6 +227,7 @@ def _given(entry: _Entry) -> int | None:
     ]
     if None in scores:
         raise InputError(
-            f"{entry.place['file']}, row {entry.place['row']}: the score is not one of 0 to 5."
+            f"{entry.place['file']}, row {entry.place['row']}: the score is not one of 0 to 5. "
+            "Correct that cell, or empty it."
         )
     return max(filter(None, scores))

@@ -177,5 +177,5 @@ def _explained(origin: str, encoding: str) -> Iterator[None]:
 def encoding_error(origin: str, encoding: str) -> InputError:
     return InputError(
         f"{origin} is not {encoding} text. Save it as UTF-8, or set `encoding` (--encoding): "
-        "cp1252 for most files from Windows, utf-16 for Excel's Unicode text."
+        "cp1252 for most files from Windows, gb18030 for Chinese ones, utf-16 for Excel's Unicode text."
     )

@@ -233,9 +233,9 @@ class Lesions:
                     break
                 if not said.size or size > float(said.size.value):
                     said.size = Answer(size, start + match.start(), start + match.end())
-        if not said.size and (match := self._size_field.search(clause)):
+        if not said.size and (field := self._size_field.search(clause)):
             said.size = Answer(
-                millimetres(match[2], match[1]), start + match.start(2), start + match.end(2)
+                millimetres(field[2], field[1]), start + field.start(2), start + field.end(2)
             )
         return said
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -27,6 +28,7 @@ class Options:
         self._ticked = re.compile(book.form("layout.ticked") + r"[\s._]*\Z")
         self._unticked = re.compile(book.form("layout.unticked") + r" *\Z")
         self._definition = re.compile(r"[分类级]?[\s:=,(-]*+" + book.words("pirads.definition"))
+        self._to = re.compile(rf"[分类级]? ?\([^()]*\) ?{book.words('pirads.range')} ?")
         self._measurement = re.compile(r"\d ?[cm]m")
 
     def __call__(self, doc: Doc) -> Doc:
@@ -62,8 +64,14 @@ class Options:
     def _legends(self, sheet: Sheet, scores: list[Finding]) -> Iterator[Finding]:
         for step in (1, -1):
             for run in _runs(scores, _steps_by(step)):
-                if len(run) == 5 or (len(run) >= 3 and self._defines_each(sheet, run)):
+                is_whole = len(run) > 1 and sum(len(_covered(one)) for one in run) == 5
+                if is_whole or (len(run) >= 3 and self._defines_each(sheet, run)):
                     yield from run
+        for low, high in pairwise(scores):
+            if (low.value, high.value) == (1, 5) and self._to.fullmatch(
+                sheet.lower, low.end, high.start
+            ):
+                yield from (low, high)
 
     def _defines_each(self, sheet: Sheet, run: list[Finding]) -> bool:
         if self._measurement.search(sheet.lower, run[0].start, run[-1].end):
@@ -72,7 +80,13 @@ class Options:
 
 
 def _steps_by(step: int) -> Callable[[Finding, Finding], bool]:
-    return lambda first, second: int(second.value) - int(first.value) == step
+    return lambda first, second: _covered(second)[::step][0] - _covered(first)[::step][-1] == step
+
+
+def _covered(score: Finding) -> range:
+    """The categories that a score or a range names."""
+    ends = re.search(r"(?<![.\d])([1-4])[分类级]? ?(?:[-–~至/]|or|to) ?[2-5]\Z", score.text)
+    return range(min(int(ends[1] if ends else score.value), int(score.value)), int(score.value) + 1)
 
 
 def _place(finding: Finding) -> str:

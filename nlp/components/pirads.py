@@ -34,6 +34,10 @@ class Pirads:
             f"{book.words('pirads.leading')}(?:{word}|[ :=]){{0,8}}+{score}(?:[分类级]|/5)?"
             rf"(?:[ ,(]|{book.words('pirads.according')}){{1,8}}+(?={named})"
         )
+        # At the start of a line, "3." is otherwise an item's number.
+        self._wrapped = re.compile(
+            rf"{book.words('pirads.wrapped')} {named} ?\n(?P<score>[2-5])(?=\. +[a-z])"
+        )
         self._implied = re.compile(
             rf"{book.words('pirads.implied')}(?:{word}|[ :=(]){{0,12}}+{score}"
         )
@@ -75,7 +79,7 @@ class Pirads:
         text = sheet.tidy.lower()
         for start, end in self._read_tables(sheet):
             text = text[:start] + "|" * (end - start) + text[end:]
-        for match in self._score.finditer(text):
+        for match in (*self._score.finditer(text), *self._wrapped.finditer(text)):
             self._read(sheet, text, match)
         taken = {finding.start for finding in sheet.found("pirads")}
         for match in self._led.finditer(text):
@@ -133,7 +137,9 @@ class Pirads:
         elif not is_from and (upper := self._range.match(tail)):
             span = (match.start(), match.end() + upper.end())
             highest = max(_number(match), _number(upper))
-            ignored = "legend" if abs(_number(upper) - _number(match)) == 4 else "range"
+            ignored = self._not_a_score(0, lead, tail[upper.end() :]) or "range"
+            if abs(_number(upper) - _number(match)) == 4:
+                ignored = "legend"
             sheet.add("pirads", highest, span, "pirads.stated", ignored=ignored)
         else:
             reason = "history" if is_from else self._not_a_score(_number(match), lead, tail)

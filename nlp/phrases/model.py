@@ -15,6 +15,8 @@ from nlp.phrases.ngrams import Phrase
 MOST_EVIDENCE = 3
 # Findings disagree with a stated score if they imply another, and give it less chance than this.
 UNLIKELY = 0.2
+# Of a report's phrases. With fewer, it is in another language or about something else.
+LEAST_KNOWN = 0.1
 
 
 class _Data(BaseModel):
@@ -90,9 +92,9 @@ class Model(_Data):
             raise ReportError(f"{path} is not a saved model ({where}: {first['msg']})") from None
 
     def predict(self, phrases: Mapping[Phrase, int]) -> Prediction | None:
-        """None for a report that has no phrase that the model knows."""
+        """None for a report of which the model knows too little, or nothing that tells."""
         known = sorted({phrase for phrase, _ in phrases if phrase in self.weights})
-        if not known:
+        if not known or len(known) < LEAST_KNOWN * len({phrase for phrase, _ in phrases}):
             return None
         weights = np.array([self.weights[phrase] for phrase in known])
         odds = np.array(self.intercepts) + weights.sum(axis=0)
@@ -100,6 +102,8 @@ class Model(_Data):
         best, second = np.argsort(-odds, kind="stable")[[0, min(1, len(odds) - 1)]]
         support = weights[:, best] - weights[:, second]
         ranked = [known[at] for at in np.argsort(-support, kind="stable") if support[at] > 0]
+        if not ranked:
+            return None
 
         node, path = self.tree[0], []
         while node.phrase:

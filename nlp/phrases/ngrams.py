@@ -48,6 +48,7 @@ class Phraser:
         self._qualifying = book.cue("ngram.qualifying")
         self._joining = book.cue("ngram.joining")
         self._administrative = book.cue("ngram.administrative")
+        self._addressed = book.cue("ngram.addressing", r"\.?(?:dr\.|prof\.|mrs?\.|[^.。|]){0,80}")
         # Reports are written from templates, so most clauses have been seen before.
         self._of_clause = lru_cache(maxsize=50_000)(self._phrases)
 
@@ -67,6 +68,7 @@ class Phraser:
         found: Counter[Phrase] = Counter()
         for line in "".join(letters).split("\n"):
             if len(line) > 120 or not self._administrative.search(line):
+                line = self._addressed.sub("|", line)
                 for clause in filter(
                     None, self._clause_end.split(self._join_fields(self._heading.sub("|", line)))
                 ):

@@ -107,6 +107,10 @@ def predict(
         else warehouse.steward.predict_pirads
     )
     rows = run(model, column=column, score=score, id=id, rules=rules, **dialect)
+    if disagreements and not rows["stated"].count():
+        raise InputError(
+            "No report states a score to disagree with. If a column has them, name it with --score."
+        )
     shown = rows.filter("disagrees") if disagreements else rows
     if form is Format.table:  # A whole path is too long for a line.
         shown = shown.with_columns(
@@ -117,7 +121,7 @@ def predict(
         f"Of {counted(rows['disagrees'].count(), 'scored report')}, {rows['disagrees'].sum():,} disagree."
     )
     if unknown := rows["predicted"].null_count():
-        note(f"No prediction for {counted(unknown, 'report')} with no phrase that the model knows.")
+        note(f"No prediction for {counted(unknown, 'report')} of which the model knows too little.")
 
 
 def _describe(training: "Training") -> None:
@@ -164,6 +168,7 @@ def _draw(model: "Model", at: int, lead: str, indent: str) -> None:
 
 
 def _rows(records: list[dict[str, Any]], form: Format = Format.table) -> None:
-    from warehouse.queries import Rows
+    from warehouse.errors import InputError
+from warehouse.queries import Rows
 
     show(Rows.of(records, list(records[0]) if records else []), form)

@@ -73,6 +73,15 @@ OTHER_LANGUAGES = [
     ("zh", "前次PI-RADS 4分，本次PI-RADS 2分。", 2),
     ("zh", "未见PI-RADS 4分病灶。", None),
     ("zh", "PI-RADS 3-4分", None),
+    ("zh", "PI-RADS评分（1-5分）：4", 4),
+    ("zh", "编号 位置 直径 PI-RADS\n1 移行带 9mm 3\n2 外周带 12mm 4", 4),
+    ("it", "Nodulo già classificato PI-RADS 5. Oggi PI-RADS 3.", 3),
+    ("en", "PI-RADS 3.\nKey: PI-RADS 1-2 watch; PI-RADS 3 discuss; PI-RADS 4-5 sample.", 3),
+    ("en", "We use PI-RADS 1 (harmless) to PI-RADS 5 (worrying).", None),
+    ("en", "PI-RADS 2. Men with PI-RADS 4 or 5 get a biopsy.", 2),
+    ("en", "No.  Side   PI-RADS\n1    left   4\n2    right  3", 4),
+    ("en", "The focus is scored PI-RADS\n4. The bladder is normal.", 4),
+    ("en", "The MRI of 2020 showed PI-RADS 5. This one is PI-RADS 2.", 2),
 ]
 
 
