@@ -11,6 +11,7 @@ import oncochart
 from oncochart.cli.options import Form, with_dialect, with_warehouse
 from oncochart.cli.output import Format, note, progress, show, show_json
 from oncochart.values import cell
+from warehouse.errors import InputError
 from warehouse.wording import counted
 
 if TYPE_CHECKING:
@@ -168,7 +169,6 @@ def _draw(model: "Model", at: int, lead: str, indent: str) -> None:
 
 
 def _rows(records: list[dict[str, Any]], form: Format = Format.table) -> None:
-    from warehouse.errors import InputError
-from warehouse.queries import Rows
+    from warehouse.queries import Rows
 
     show(Rows.of(records, list(records[0]) if records else []), form)
