@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import Executor
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -35,8 +36,8 @@ def nearest_to_each(
         return _nothing((count, k))
     batches = [_slice(queries, *ends) for ends in _split(count, min(parts, count))]
     spans = _spans(scan, parts // len(batches))
-    tasks = [(index, batch, span, k) for batch in batches for span in spans]
-    pieces = _run(_search_each, tasks, executor)
+    tasks = [(batch, span, k) for batch in batches for span in spans]
+    pieces = _run(partial(_search_each, index), tasks, executor)
     merged = [_merged(pieces[at : at + len(spans)], k) for at in range(0, len(pieces), len(spans))]
     return Found(*map(np.concatenate, zip(*merged, strict=True)))
 
@@ -47,8 +48,8 @@ def nearest_to_any(
     """The k patients whose nearest query is nearest."""
     if not k:
         return _nothing((0,))
-    tasks = [(index, queries, span, k) for span in _spans(scan, _parts(queries, scan, executor))]
-    return _merged(_run(_search_any, tasks, executor), k)
+    tasks = [(queries, span, k) for span in _spans(scan, _parts(queries, scan, executor))]
+    return _merged(_run(partial(_search_any, index), tasks, executor), k)
 
 
 def compare(
@@ -103,18 +104,18 @@ def _merged(parts: list[Found], k: int) -> Found:
 
 
 def _run(
-    search: Callable[[Index, Queries, Scan, int], Found],
-    tasks: list[tuple[Index, Queries, Scan, int]],
+    search: Callable[[Queries, Scan, int], Found],
+    tasks: list[tuple[Queries, Scan, int]],
     executor: Executor | None,
 ) -> list[Found]:
     if executor is None or len(tasks) == 1:
         return [search(*task) for task in tasks]
-    return [future.result() for future in [executor.submit(search, *task) for task in tasks]]
+    return list(executor.map(search, *zip(*tasks, strict=True)))
 
 
 def _parts(queries: Queries, scan: Scan, executor: Executor | None) -> int:
     most = len(queries.positions) * scan.stop // _LEAST_WORK
-    return max(1, min(os.cpu_count() or 1, most)) if executor else 1
+    return max(1, min(getattr(executor, "width", os.cpu_count() or 1), most)) if executor else 1
 
 
 def _split(count: int, parts: int) -> list[tuple[int, int]]:

@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
+from functools import partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from nlp.case import Case, case_from
 from nlp.errors import ReportError
 from nlp.negation import scopes
 from nlp.report import MAX_CHARACTERS, Assertion, Report
-from nlp.rules import Folder, Stamp, check_language, load, stamp
+from nlp.rules import Folder, Stamp, check_language, fingerprint, load, stamp
 from nlp.sheet import sheet_of
 from nlp.terms import Names, Terms, matcher
 
@@ -28,7 +29,7 @@ _Batch = list[tuple[str, Case]]
 # A fifth of a second of work or less: enough to hide the cost of sending it to another process.
 _BATCH_CHARACTERS = 200_000
 _BATCH_REPORTS = 500
-_BATCHES_IN_FLIGHT = 4 * (os.cpu_count() or 1)
+_BATCHES_A_WORKER = 4
 # spaCy remembers every word it has seen. Starting afresh past this many keeps memory flat.
 _VOCABULARY_LIMIT = 100_000
 
@@ -178,21 +179,23 @@ def _share(
 ) -> Iterator[Report]:
     """A matcher can be tens of megabytes, so it is sent only after a worker says it lacks it."""
     digest, payload = terms.packed if terms else (None, None)
+    width = getattr(executor, "width", os.cpu_count() or 1)
+    work = partial(_work, language, folder, folder and fingerprint(folder), digest)
     waiting: deque[tuple[_Batch, Future[list[Report] | None]]] = deque()
 
     def oldest() -> list[Report]:
         batch, future = waiting.popleft()
         reports = future.result()
         if reports is None:
-            reports = executor.submit(_work, batch, language, folder, digest, payload).result()
+            reports = executor.submit(work, batch, payload).result()
         return reports or []
 
     try:
         for number, batch in enumerate(batches):
             # The first batches go one to each worker, which cannot have the matcher yet.
-            sent = payload if number < (os.cpu_count() or 1) else None
-            waiting.append((batch, executor.submit(_work, batch, language, folder, digest, sent)))
-            if len(waiting) >= _BATCHES_IN_FLIGHT:
+            sent = payload if number < width else None
+            waiting.append((batch, executor.submit(work, batch, sent)))
+            if len(waiting) >= _BATCHES_A_WORKER * width:
                 yield from oldest()
         while waiting:
             yield from oldest()
@@ -202,8 +205,15 @@ def _share(
 
 
 def _work(
-    batch: _Batch, language: str, folder: Folder, digest: str | None, payload: bytes | None
+    language: str,
+    folder: Folder,
+    rules: object,
+    digest: str | None,
+    batch: _Batch,
+    payload: bytes | None,
 ) -> list[Report] | None:
+    if folder and fingerprint(folder) != rules:
+        raise ReportError(f"a worker has other rules in {folder}; give every machine the same")
     terms = None
     if digest is not None and (terms := _received.get(digest)) is None:
         if payload is None:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from nlp.reading import assertion, extract
     from oncochart.analysis import associate
     from oncochart.api import Warehouse, open
+    from oncochart.cluster import dask_cluster
     from oncochart.extraction import extract_files
     from oncochart.loading import draft
     from oncochart.preparation import prepare
@@ -30,6 +31,7 @@ __all__ = [
     "Warehouse",
     "assertion",
     "associate",
+    "dask_cluster",
     "draft",
     "extract",
     "extract_files",
@@ -48,6 +50,7 @@ _HOMES = {
     "nlp.reading": ["assertion", "extract"],
     "oncochart.analysis": ["associate"],
     "oncochart.api": ["Warehouse", "open"],
+    "oncochart.cluster": ["dask_cluster"],
     "oncochart.extraction": ["extract_files"],
     "oncochart.loading": ["draft"],
     "oncochart.preparation": ["prepare"],

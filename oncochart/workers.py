@@ -1,7 +1,8 @@
-"""Executors for this machine's cores."""
+"""Executors for this machine's cores, or else a cluster's."""
 
 import os
 import threading
+from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 
@@ -18,6 +19,16 @@ def threads() -> Executor:
 def or_threads(executor: Executor | None) -> AbstractContextManager[Executor]:
     """A caller's executor is left running."""
     return threads() if executor is None else nullcontext(executor)
+
+
+def cluster_or(
+    local: Callable[[], Executor], scheduler: str | None
+) -> AbstractContextManager[Executor]:
+    if scheduler is None:
+        return local()
+    from oncochart.cluster import dask_cluster
+
+    return dask_cluster(scheduler)
 
 
 def processes() -> Executor:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import oncochart
-from oncochart.cli.options import Form, assignments, with_dialect, with_warehouse
+from oncochart.cli.options import Form, Scheduler, assignments, with_dialect, with_warehouse
 from oncochart.cli.output import Format, note, progress, show
 from warehouse.errors import InputError
 
@@ -67,17 +67,20 @@ def associate(
     c: Annotated[float, Option("--c", help="Places to cut that are tried for each column.")] = 15,
     seed: Annotated[int, Option(min=0, help="Seeds the permutation tests.")] = 0,
     report: Report = None,
+    scheduler: Scheduler = None,
     form: Form = Format.table,
 ) -> None:
     """Rank pairs of variables by how surely they are associated.
 
     Example: oncochart associate -x "Tumour size"
     """
+    from oncochart.workers import cluster_or, threads
+
     try:
         exponents = [float(weight) for weight in weights.split(",")]
     except ValueError:
         raise InputError("Give --weights as four numbers with commas between them.") from None
-    with progress() as told:
+    with progress() as told, cluster_or(threads, scheduler) as executor:
         pairs = _on("associate", warehouse, cohort, file)(
             x=x or (),
             y=y or (),
@@ -93,6 +96,7 @@ def associate(
             c=c,
             seed=seed,
             report=report,
+            executor=executor,
             progress=partial(told, "Testing pairs"),
             **dialect,
         )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 import oncochart
-from oncochart.cli.options import DryRun, Form, assignments, with_dialect, with_warehouse
+from oncochart.cli.options import DryRun, Form, Scheduler, assignments, with_dialect, with_warehouse
 from oncochart.cli.output import Format, note, progress, show
 
 if TYPE_CHECKING:
@@ -34,15 +34,16 @@ def run(
         list[str] | None,
         Option(help="Let this source be missing, empty or much smaller.", metavar="SOURCE"),
     ] = None,
+    scheduler: Scheduler = None,
     form: Form = Format.table,
 ) -> None:
     """Load the sources of a configuration: the nightly job.
 
     Example: oncochart etl run hospital.toml --data /srv/exports
     """
-    from oncochart.workers import processes
+    from oncochart.workers import cluster_or, processes
 
-    with progress() as report, processes() as executor:
+    with progress() as report, cluster_or(processes, scheduler) as executor:
         summary = warehouse.steward.run(
             config,
             data,

@@ -24,6 +24,9 @@ Form = Annotated[Format, Option("--format", case_sensitive=False, help="How to p
 Save = Annotated[
     str | None, Option(help="Keep the patients as a cohort of this name.", metavar="NAME")
 ]
+Scheduler = Annotated[
+    str | None, Option(help="Share the work out on this Dask cluster.", metavar="ADDRESS")
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
 
 DIALECT = {

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import oncochart
 from nlp.report import KINDS
-from oncochart.cli.options import Form, with_dialect
+from oncochart.cli.options import Form, Scheduler, with_dialect
 from oncochart.cli.output import Format, note, show, show_json
 from warehouse.files import PAGES, check_target, write_text
 
@@ -60,6 +60,7 @@ def extract(
     edition: Annotated[
         int | None, Option(help="The AJCC edition, where a report names none.")
     ] = None,
+    scheduler: Scheduler = None,
     form: Form = Format.table,
 ) -> None:
     """Read stage, size, grade, receptors and more from reports.
@@ -67,7 +68,7 @@ def extract(
     Example: oncochart extract reports.csv --html reports.html
     """
     from oncochart.render.reports import page
-    from oncochart.workers import processes
+    from oncochart.workers import cluster_or, processes
 
     if html:
         check_target(html, *PAGES, inputs=files)
@@ -79,7 +80,7 @@ def extract(
             records.extend(_records(one, listed))
             yield one.name, one.text, one.report
 
-    with processes() as workers:
+    with cluster_or(processes, scheduler) as workers:
         large = sum(file.stat().st_size for file in files if file.is_file()) > WORTH_WORKERS
         read = kept(
             oncochart.extract_files(
@@ -90,7 +91,7 @@ def extract(
                 context={"site": site, "age": age, "edition": edition},
                 ontology=ontology,
                 rules=rules,
-                executor=workers if large else None,
+                executor=workers if large or scheduler else None,
                 **dialect,
             )
         )

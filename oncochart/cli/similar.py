@@ -6,7 +6,15 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import oncochart
-from oncochart.cli.options import Form, Save, assignments, expanding, with_dialect, with_warehouse
+from oncochart.cli.options import (
+    Form,
+    Save,
+    Scheduler,
+    assignments,
+    expanding,
+    with_dialect,
+    with_warehouse,
+)
 from oncochart.cli.output import Format, note, progress, show, show_json
 from warehouse.errors import InputError
 from warehouse.wording import counted
@@ -82,6 +90,7 @@ def similar(
     case_base: Kept = None,
     brief: Annotated[bool, Option("--brief", help="Leave out the explanations.")] = False,
     save: Save = None,
+    scheduler: Scheduler = None,
     form: Form = Format.table,
 ) -> None:
     """List the patients most like a patient, a cohort or a description, and say why.
@@ -89,21 +98,24 @@ def similar(
     Example: oncochart similar 123456789 -k 5 --lambda 0.3
     """
     from oncochart.cli.hits import show_hits
+    from oncochart.workers import cluster_or, threads
 
     if described and like:
         raise InputError("Give either --with or --like.")
-    found = warehouse.similar(
-        patient_num[0] if patient_num and len(patient_num) == 1 else patient_num or None,
-        cohort=cohort,
-        like=_description(described) if described else like,
-        k=None if everyone else k,
-        lam=lam,
-        among=among,
-        case_base=case_base,
-        save=save,
-        dialect=dialect,
-        **settings,
-    )
+    with cluster_or(threads, scheduler) as executor:
+        found = warehouse.similar(
+            patient_num[0] if patient_num and len(patient_num) == 1 else patient_num or None,
+            cohort=cohort,
+            like=_description(described) if described else like,
+            k=None if everyone else k,
+            lam=lam,
+            among=among,
+            case_base=case_base,
+            save=save,
+            dialect=dialect,
+            executor=executor,
+            **settings,
+        )
     for line in (found.method(), *found.notes):
         note(line)
     show_hits(found, form, not brief)
