@@ -52,7 +52,7 @@ class Engine:
     def remembered(self, key: Hashable, find: Callable[[], Found]) -> Found:
         """What `find` gives, which a server keeps until the next load."""
         memory = self.session.service.memory
-        return memory.recall(self._version, (type(self), key), find) if memory else find()
+        return memory.recall(self._version, (type(self).__name__, key), find) if memory else find()
 
     @cached_property
     def _version(self) -> str:

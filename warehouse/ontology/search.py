@@ -79,8 +79,13 @@ def family(session: Session, term: Term) -> tuple[str, ...]:
     if term.kind in ("number", "category", "value", "text"):
         return (term.variable or term.code,)
     above = session.column(
-        """SELECT code FROM term_closure JOIN term ON code = ancestor
-           WHERE descendant = %s AND (kind <> 'folder' OR %s AND role = 'diagnosis') ORDER BY code""",
+        """WITH above AS (
+               SELECT code FROM term_closure JOIN term ON code = ancestor
+               WHERE descendant = %s AND (kind <> 'folder' OR %s AND role = 'diagnosis'))
+           SELECT code FROM above WHERE NOT EXISTS (
+               SELECT FROM term_closure WHERE descendant = code AND ancestor <> code
+                  AND ancestor IN (TABLE above))
+           ORDER BY code""",
         [term.code, term.role == "diagnosis"],
     )
     codes = above or [term.code]

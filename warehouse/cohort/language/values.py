@@ -6,6 +6,7 @@ from typing import Any
 
 from warehouse import units
 from warehouse.cohort import conditions
+from warehouse.cohort.engine import Engine
 from warehouse.cohort.language.tokens import NUMBER, Tokens
 from warehouse.cohort.model import Column, Comparison, Concepts, Either, Facts, Number, Test
 from warehouse.errors import InputError, suggestion
@@ -110,7 +111,8 @@ class Values:
         tests = " AND ".join(
             [conditions.about(facts.subject), *map(conditions.passes, facts.tests)]
         )
-        return self.session.rows(f"SELECT DISTINCT {columns} FROM observation_fact f WHERE {tests}")
+        statement = f"SELECT DISTINCT {columns} FROM observation_fact f WHERE {tests}"
+        return Engine(self.session).remembered(statement, lambda: self.session.rows(statement))
 
     def _number(self, name: str, operator: str, stored: set[str | None]) -> Test:
         if operator not in (*COMPARISONS.values(), "between"):
