@@ -5,6 +5,7 @@ from datetime import date
 from etl.load import tombstones
 from etl.load.tombstones import Tombstone
 from etl.load.withdrawal import commit_withdrawals
+from etl.messages.people import Authorities
 from warehouse import audit
 from warehouse.database import Database
 from warehouse.errors import InputError, suggestion
@@ -131,7 +132,7 @@ def withdraw_record(database: Database, record: str, authority: str | None) -> N
         found = session.column(
             """SELECT patient_ide_source FROM identity.patient_mapping
                WHERE patient_ide = %s AND patient_ide_source = coalesce(%s, patient_ide_source)""",
-            [record, authority],
+            [record, authority and _our_name(session, authority)],
         )
         if len(found) != 1:
             raise InputError(
@@ -147,7 +148,7 @@ def withdraw_record(database: Database, record: str, authority: str | None) -> N
 def reinstate_record(session: Session, record: str, authority: str | None) -> None:
     take_lock(session)
     authorities = (
-        [authority]
+        [_our_name(session, authority)]
         if authority
         else session.column(
             "SELECT coalesce(mapping #>> '{source,authority}', 'hospital') FROM identity.source"
@@ -156,6 +157,14 @@ def reinstate_record(session: Session, record: str, authority: str | None) -> No
     if not tombstones.lift(session, {tombstones.digest(one, record) for one in authorities}):
         raise InputError("That record number has not been withdrawn.")
     audit.record(session, "reinstate", None)
+
+
+def _our_name(session: Session, authority: str) -> str:
+    """The steward may give an authority as a feed's sender spells it."""
+    listed = session.column("SELECT mapping #> '{source,authorities}' FROM identity.source")
+    named = {theirs: ours for own in listed for theirs, ours in (own or {}).items()}
+    in_use = session.column("SELECT DISTINCT patient_ide_source FROM identity.patient_mapping")
+    return authority if authority in in_use else Authorities(authority, named).ours(authority)
 
 
 def _about(session: Session, source: str | None, query: str) -> Rows:

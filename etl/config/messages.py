@@ -5,6 +5,8 @@
 
 from typing import Any
 
+from warehouse.errors import InputError
+
 FORMATS = ("hl7", "fhir")
 # The part whose source has the feed's own name, and counts its unreadable messages.
 MAIN = "facts"
@@ -44,7 +46,7 @@ EVERY_PART = {
     "issuer": "issuer",
     "deleted": "nobodys",
 }
-CODED = {"code": "code", "systems": "system", "name": "name"}
+CODED = {"code": "code", "systems": "system"}
 VALUED = CODED | {"value": "value", "unit": "unit", "flag": "flag"}
 PARTS: dict[str, dict[str, Any]] = {
     "merges": {"merges": {"into": "into", "issuer": "into_issuer"}},
@@ -114,5 +116,12 @@ def sources(name: str, settings: dict[str, Any], holds_consent: bool) -> dict[st
     if isinstance(rest.get("materials"), dict):
         material = {"column": "material", "map": MATERIALS | rest.pop("materials")}
         found["specimens"]["specimens"] = PARTS["specimens"]["specimens"] | {"material": material}
+    # `decimal` may have come from `[defaults]`, where it is meant for tables.
+    for key in sorted(rest.keys() & found[MAIN].keys() - {"decimal"}):
+        if rest[key] != found[MAIN][key]:
+            raise InputError(
+                f"`sources.{name}.{key}` cannot be set: a feed is a stream of changes, "
+                "and its mapping is built in."
+            )
     found[MAIN] = rest | found[MAIN]
     return {name_of(name, part): source for part, source in found.items()}

@@ -31,7 +31,7 @@ PATIENT_PARTS = (
     "reports",
     "specimens",
 )
-MESSAGE_COLUMNS = ["member", "stamp", "void", "anywhere"]
+MESSAGE_COLUMNS = ["member", "stamp", "void", "anywhere", "name"]
 
 
 class Dialect(Section):

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from etl.config.file import NOT_REQUIRED, Config, parse_config
+from etl.config.messages import FORMATS
 from etl.config.source import Dialect
 from etl.draft.document import document
 from etl.draft.sheet import read_sheet
 from etl.draft.source import Draft, draft_source, find_id, slug
+from etl.messages.reading import is_of_kind
 from warehouse.errors import InputError
 
 PARTS = {"reports", "consent", "visits", "specimens"}
@@ -51,6 +53,9 @@ def table_config(
     lists: Collection[str],
 ) -> tuple[Config, list[str]]:
     """The configuration that loads a spreadsheet, and notes on what it leaves out."""
+    for kind in FORMATS if path.is_file() else ():
+        if is_of_kind(path, kind, if_damaged=False):
+            raise InputError(f"{path} is not a table. If it is {kind.upper()}, add --as {kind}")
     sheet = read_sheet(path, dialect, patient, lists)
     patient = patient or find_id(sheet)
     draft = draft_source(sheet, name, patient, keep, settings["keep_dates"])
@@ -91,6 +96,10 @@ def feed_config(
 ) -> Config:
     if not path.exists():
         raise InputError(f"{path} does not exist.")
+    files = path.rglob("*") if path.is_dir() else [path]
+    if not any(one.is_file() and one.stat().st_size and is_of_kind(one, kind) for one in files):
+        wanted = "starts with MSH" if kind == "hl7" else "ends in .ndjson, .jsonl or .json"
+        raise InputError(f"{path} holds no {kind.upper()}: no file that is not empty {wanted}.")
     source = {
         "format": kind,
         "path": glob.escape(str(path.resolve())),

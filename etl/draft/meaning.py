@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from etl.config.parts import OLDEST_AGE
 from etl.draft.identifiers import words
 from etl.draft.sheet import Column
 from etl.mapping import words as spellings
@@ -15,7 +16,6 @@ from warehouse.ontology import systems
 from warehouse.ontology.terms import fold
 from warehouse.ontology.variables import built_in
 
-OLDEST_AGE = 90
 PATIENT_ID = (
     r"^(?:mrn|(?:bcr )?(?:patient|subject|person|participant|case|pt|record)"
     r"(?: ?(?:id|no|nr|num|number|barcode))?)$"

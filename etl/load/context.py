@@ -93,8 +93,10 @@ class Run:
             self.stop_unless_allowed(name, f"would lose {lost:,} of its {before:,} {what}")
 
     def stop_unless_allowed(self, name: str, reason: str) -> None:
-        if name not in self.options.allow_loss:
+        """The parts of an HL7 or FHIR feed go by the feed's name."""
+        whole = next((one.source.feed for one in self.feeds if one.name == name), None) or name
+        if {name, whole}.isdisjoint(self.options.allow_loss):
             raise InputError(
-                f"The source '{name}' {reason}. Nothing was loaded. "
-                f"If that is right, run again with --allow-loss {name}"
+                f"The source '{whole}' {reason}. Nothing was loaded. "
+                f"If that is right, run again with --allow-loss {whole}"
             )

@@ -7,9 +7,9 @@ from importlib.resources import files
 
 import polars as pl
 
+from etl.config.parts import OLDEST_AGE
 from etl.load.context import CANCER, Run
 
-OLDEST_AGE = 90
 DIMENSIONS = {"visit": "visit_dimension", "specimen": "specimen", "patient": "patient_dimension"}
 
 # A fact from before the last contact cannot be the latest that is known of a patient.

@@ -3,7 +3,9 @@
 from etl.load import ledger
 from etl.load.context import Run
 from etl.load.feed import Feed
+from etl.messages.people import Authorities
 from etl.reading.inputs import Input
+from warehouse.errors import InputError
 
 
 def due(run: Run, feed: Feed) -> list[Input] | None:
@@ -37,6 +39,11 @@ def take_in(run: Run, feed: Feed, inputs: list[Input]) -> None:
 
     run.options.progress(f"Reading {feed.name}", 0, 0)
     for pattern in feed.missing:
+        if feed.source.feed and feed.source.feed not in run.options.allow_loss:
+            raise InputError(
+                f"The `path` of the source '{feed.source.feed}' does not exist: {pattern}. "
+                "Nothing was loaded."
+            )
         run.stop_unless_allowed(feed.name, f"is missing: no file matches {pattern}")
     before, tally = feed.rows_stored, feed.tally
     tally.unchanged = tally.without_consent = tally.rejected = 0
@@ -70,7 +77,29 @@ def _carry_over(run: Run, feed: Feed) -> None:
             "the files that are there (for a column that was only renamed, use `aliases`)",
         )
         ledger.clear(run, feed)
+    elif reassigned := _reassigned(run, feed):
+        run.stop_unless_allowed(
+            feed.name,
+            f"was loaded with another meaning of the authority {reassigned}, so its patients would "
+            "be there twice. Give `authorities` or --same-authority as before; otherwise it has to "
+            "start again from the files that are there",
+        )
+        ledger.clear(run, feed)
     ledger.rekey(run, feed)
+
+
+def _reassigned(run: Run, feed: Feed) -> str | None:
+    """A sender's authority under whose former name the source has stored rows."""
+    sources = feed.was["recipe"].source, feed.source
+    old, new = (Authorities(one.authority, one.authorities) for one in sources)
+    for theirs in sorted({name for one in sources for name in one.authorities}):
+        if old.ours(theirs) != new.ours(theirs) and run.session.value(
+            f"""SELECT EXISTS (SELECT FROM {ledger.TABLE} JOIN identity.patient_mapping USING (record_num)
+                WHERE source_num = %s AND lower(rtrim(patient_ide_source, '/')) = lower(%s))""",
+            [feed.number, old.ours(theirs).rstrip("/")],
+        ):
+            return str(theirs)
+    return None
 
 
 def _register(run: Run, feed: Feed, inputs: list[Input]) -> list[int]:

@@ -11,10 +11,12 @@ from etl.load.context import Run
 from etl.load.feed import Feed
 from etl.load.registry import NOBODY
 from etl.messages.reading import Reading
+from etl.messages.rows import MARK, OPEN, SERIES, SHUT, UNTIMED
 from etl.reading.inputs import Input
 from etl.reading.table import cell
 
-JUDGED = ["record_num", "key", "cells", "member", "stamp", "anywhere"]
+STATED = ["member", "stamp", "anywhere"]
+JUDGED = ["record_num", "key", "cells", *STATED, "arrived"]
 
 
 def take_in(run: Run, feed: Feed, inputs: list[Input], file_numbers: list[int]) -> None:
@@ -25,12 +27,17 @@ def take_in(run: Run, feed: Feed, inputs: list[Input], file_numbers: list[int]) 
     had_rows = feed.rows_stored > 0
     if had_rows:
         _settle_merged(run, feed)
-    movers = _movers(feed, arrivals)
+    place = pl.col("file_num").replace_strict(
+        file_numbers, range(1, len(inputs) + 1), return_dtype=pl.Int64
+    )
+    arrived = place * (1 << 32) + pl.col("line")
+    movers = _movers(feed, arrivals, arrived)
     for batch in arrivals.batches(last_time=True):
-        new = _judged(
-            feed, batch.with_columns(key=ledger.joined(feed, ["group"]), cells=ledger.packed(feed))
-        )
-        old = rows_with_keys(run, feed, new.select("key").unique()) if had_rows else None
+        keyed = batch.with_columns(key=ledger.joined(feed, ["group"]), cells=ledger.packed(feed))
+        new, old = _judged(feed, keyed, arrived), None
+        if had_rows:
+            old = rows_with_keys(run, feed, new.select("key").unique())
+            old = old.filter(pl.col("row_num") < run.first_row_num)
         _exchange(run, feed, new, old, movers)
 
 
@@ -58,10 +65,14 @@ def _unpacked(feed: Feed, stored: pl.DataFrame) -> pl.DataFrame:
     return ledger.unpacked(feed, stored).with_columns(stored["cells"])
 
 
-def _judged(feed: Feed, rows: pl.DataFrame) -> pl.DataFrame:
-    member, stamp, anywhere = (pl.col(cell(feed.columns.index(name))) for name in JUDGED[3:])
+def _judged(feed: Feed, rows: pl.DataFrame, arrived: pl.Expr | None = None) -> pl.DataFrame:
+    """`arrived` orders tonight's rows. Stored ones came before them all."""
+    member, stamp, anywhere = (pl.col(cell(feed.columns.index(name))) for name in STATED)
     return rows.with_columns(
-        member=member.fill_null(""), stamp=stamp, anywhere=anywhere.is_not_null()
+        member=member.fill_null(""),
+        stamp=stamp,
+        anywhere=anywhere.is_not_null(),
+        arrived=pl.lit(0, pl.Int64) if arrived is None else arrived,
     )
 
 
@@ -88,29 +99,52 @@ def _standing(run: Run, rows: pl.DataFrame) -> pl.Series:
         records.select(patient_num="record_num", issuer="patient_ide_source"), "patient_num"
     )
     rows = rows.with_row_index().join(owners, "record_num", "left", maintain_order="left")
-    stamp, own = pl.col("stamp").rank("dense"), ["patient_num", "key"]
-    rows = rows.with_columns(stamp=stamp)
-    stamp, whole = pl.col("stamp"), pl.col("member") == ""
+    own = ["patient_num", "key"]
+    rows = _with_series(_ranked(rows), own)
+    stamp, member = pl.col("stamp"), pl.col("member")
+    whole = member == ""
+    shut, opened = (pl.when(member == one).then(stamp).max().over(own) for one in (SHUT, OPEN))
+    is_open = shut.fill_null(0) <= opened.fill_null(0)
     ended_at = pl.max_horizontal(
         pl.when(whole).then(stamp).max().over(own),
         pl.when(whole & pl.col("anywhere")).then(stamp).max().over("issuer", "key"),
         pl.when(pl.col("record_num") == NOBODY).then(stamp).max().over("key"),
         0,
     )
-    best = rows.filter(stamp >= ended_at).sort(
+    best = rows.filter(member.is_in([SHUT, OPEN]) | (is_open & (stamp >= ended_at))).sort(
         "stamp", "cells", "index", descending=[True, True, False]
     )
     return rows["index"].is_in(best.unique([*own, "member"], keep="first")["index"].implode())
 
 
-def _movers(feed: Feed, arrivals: Arrivals) -> pl.DataFrame | None:
+def _ranked(rows: pl.DataFrame) -> pl.DataFrame:
+    """With stamps as numbers from 1 up, the later the greater."""
+    rank, untimed = pl.col("stamp").rank("dense"), pl.col("stamp").str.starts_with(UNTIMED)
+    if not rows.select(untimed.any()).item():
+        return rows.with_columns(rank)
+    ranked = rows.with_columns(rank, era=pl.col("arrived") * untimed).sort("arrived", "stamp")
+    eras = ranked.with_columns(pl.col("era").cum_max().over("key"))
+    era = pl.col("era").rank("dense").cast(pl.Int64)
+    return eras.with_columns(stamp=era * len(rows) + pl.col("stamp")).sort("index")
+
+
+def _with_series(rows: pl.DataFrame, own: list[str]) -> pl.DataFrame:
+    """Takes the time out of the members that are of no series."""
+    pieces = pl.col("member").str.split_exact(MARK, 2).struct.rename_fields(["of", "time", "place"])
+    by_time = (pl.col("time") == SERIES).any().over(*own, "of") | pl.col("place").is_null()
+    return rows.with_columns(pieces.struct.unnest()).with_columns(
+        member=pl.when(by_time).then("member").otherwise(pl.col("of") + MARK + pl.col("place"))
+    )
+
+
+def _movers(feed: Feed, arrivals: Arrivals, arrived: pl.Expr) -> pl.DataFrame | None:
     """Tonight's rows whose group has come under several patients, and so in several batches."""
     if feed.source.format != "fhir":
         return None
 
     def heads() -> Iterator[pl.DataFrame]:
         for batch in arrivals.batches():
-            rows = _judged(feed, batch).filter(member="")
+            rows = _judged(feed, batch, arrived).filter(member="")
             yield rows.with_columns(key=ledger.joined(feed, ["group"]), cells=pl.lit(""))
 
     seen = [rows.select(pl.col("key").hash(), "record_num") for rows in heads()]
@@ -119,9 +153,7 @@ def _movers(feed: Feed, arrivals: Arrivals) -> pl.DataFrame | None:
     contested = pl.concat(seen).unique().filter(pl.col("key").is_duplicated())["key"].implode()
     if not contested.list.len().item():
         return None
-    return pl.concat(
-        rows.filter("anywhere", pl.col("key").hash().is_in(contested))[JUDGED] for rows in heads()
-    )
+    return pl.concat(rows.filter(pl.col("key").hash().is_in(contested))[JUDGED] for rows in heads())
 
 
 def _settle_merged(run: Run, feed: Feed) -> None:

@@ -4,7 +4,17 @@ from pathlib import Path
 
 import polars as pl
 
-from etl.load import accounts, dimensions, intake, ledger, retract, sources, terms, text_values
+from etl.load import (
+    accounts,
+    code_names,
+    dimensions,
+    intake,
+    ledger,
+    retract,
+    sources,
+    terms,
+    text_values,
+)
 from etl.load.consent import settle_consent
 from etl.load.context import Run
 from etl.load.derive import Deriver
@@ -129,6 +139,7 @@ def _bring_up_to_date(run: Run) -> None:
     run.bulk.finish()
     run.postings.apply(session, first_facts)
     terms.add_used(run, deriver.modifiers)
+    code_names.review(session, run.staging.session, run.concepts)
     run.staging.finish()  # on its own connection, this runs beside what follows
     text_values.review(session, run.concepts)
     dimensions.reconcile(run, first_facts)

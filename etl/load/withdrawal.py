@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from etl.load import text_values, tombstones
+from etl.load import code_names, text_values, tombstones
 from etl.load.numbers import FIRST_NUMBER
 from etl.load.tombstones import DIGEST_SQL, Tombstone
 from warehouse import state
@@ -74,6 +74,8 @@ def withdraw(session: Session, new: Mapping[str, Tombstone]) -> int:
     postings = Changes()
     postings.went(pairs)
     postings.apply(session)
-    text_values.review(session, pairs["concept_cd"].unique().to_list())
+    concepts = pairs["concept_cd"].unique().to_list()
+    code_names.review(session, session, concepts)
+    text_values.review(session, concepts)
     state.renew_version(session)
     return len({patient for _, patient, *_ in records})

@@ -7,6 +7,7 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from etl.config.parts import OLDEST_AGE
 from etl.messages.rows import Row
 from warehouse import units
 from warehouse.ontology import systems
@@ -16,6 +17,7 @@ TABLES = tomllib.loads(files("etl.messages").joinpath("codes.toml").read_text("u
 SYSTEMS = {name.casefold(): ours for ours, names in TABLES["systems"].items() for name in names}
 PREFERENCE = {ours: place for place, ours in enumerate(TABLES["systems"])}
 ANSWERS = {code: answer for answer, codes in TABLES["answers"].items() for code in codes}
+ANSWERS |= {str(code): stage for stage, code in TABLES["stages"].items()}
 LOCAL = "LOCAL"
 # HL7's table 0078, which FHIR uses too.
 FLAGS = {
@@ -37,6 +39,10 @@ STAGE_IN_NAME = re.compile(r"\b(?:y?[cp]?[TNM](?:[0-4X]|is|a)\w{0,3}|[Ss]tage \w
 # telephone number or a postal code.
 MEASURED = re.compile(r"[<>]=? ?\d{1,6}(?:[.,]\d+)?|-?\d{1,6}[.,]\d+")
 LONG_DIGITS = re.compile(r"\d{7,}")
+AMBIGUOUS = re.compile(r"(?<!\d)[1-9]\d{0,2},\d{3}\Z")
+AGE = re.compile(r"(?<![a-z])(?:age|età|eta)(?![a-z])|年龄", re.IGNORECASE)
+DURATION = re.compile(r"(?:>=? ?)?(\d+(?:\.\d+)?) ?([^\W\d]*)")
+IN_A_YEAR = {unit: count for count, names in TABLES["in_a_year"].items() for unit in names}
 
 
 class Coding(NamedTuple):
@@ -83,10 +89,11 @@ class Codes:
         (coding, name), text, unit = found, value.spellings[0], value.unit
         is_number = value.is_number
         if not is_number and (MEASURED.fullmatch(text) or (unit and text.isdigit())):
-            text, is_number = (
-                text if re.search(r",\d{3}\Z", text) else text.replace(",", "."),
-                "," not in text[-4:-3],
-            )
+            if AMBIGUOUS.search(text):
+                return {"fault": "a number whose comma may part thousands or decimals"}
+            text, is_number = text.replace(",", "."), True
+        if _is_great_age(codings, text, unit):
+            text, unit, is_number = f">={OLDEST_AGE}", "a", True
         if is_number and not unit and LONG_DIGITS.fullmatch(text):
             is_number = False
         cells = {
@@ -112,8 +119,9 @@ class Codes:
             )
         if variable.type != "category" or not variable.values:
             return {"value": text}
-        spellings = [ANSWERS.get(one, one) for one in value.spellings]
-        for spelling in (*spellings, *STAGE_IN_NAME.findall(" ".join(spellings))):
+        own = TABLES["scores"].get(name, {})
+        spellings = [own.get(one) or ANSWERS.get(one, one) for one in value.spellings]
+        for spelling in (one for text in spellings for one in (text, *STAGE_IN_NAME.findall(text))):
             if (listed := variable.match(spelling)) is not None:
                 return {"value": listed or "unknown", "unit": None}
         return None
@@ -133,3 +141,15 @@ class Codes:
         ours.sort(key=lambda one: PREFERENCE.get(one.system, len(PREFERENCE)))
         meant = (self._meant.get(f"{one.system}:{one.code}") for one in ours)
         return (ours[0], next(filter(None, meant), None)) if ours else None
+
+
+def _is_great_age(codings: tuple[Coding, ...], text: str, unit: str | None) -> bool:
+    """So many years are an age under any code. Other units, or none, need a code that says so."""
+    if (unit and unit.lower() not in IN_A_YEAR) or not (found := DURATION.match(text)):
+        return False
+    unit = (unit or found[2]).lower()
+    count = int(IN_A_YEAR.get(unit, 1))
+    if float(found[1]) < OLDEST_AGE * count:
+        return False
+    in_years = unit in IN_A_YEAR and count == 1
+    return in_years or any(AGE.search(f"{one.code} {one.name}") for one in codings)

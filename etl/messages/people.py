@@ -26,6 +26,14 @@ class Authorities:
         self._own = own
         self._named = {_plain(ours): ours for ours in (own, *named.values())}
         self._named |= {_plain(theirs): ours for theirs, ours in named.items()}
+        # Those that have given a patient's record, and are not listed.
+        self.unlisted: set[str] = set()
+
+    def lists(self, theirs: str) -> bool:
+        return _plain(theirs) in self._named
+
+    def ours(self, theirs: str) -> str:
+        return self._named.get(_plain(theirs)) or _fitting(theirs.removeprefix("urn:oid:"))
 
     def records(
         self, identifiers: Iterable[Identifier], otherwise: str | None = None
@@ -56,6 +64,8 @@ class Authorities:
         ]
         if any(len(record.id.encode()) > 200 for record in found):
             raise Unreadable("the record number is too long")
+        if found and not self.lists(found[0].issuer):
+            self.unlisted.add(ranked[0][1][0])
         return list(dict.fromkeys(found))
 
 

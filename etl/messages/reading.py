@@ -1,10 +1,10 @@
 """Reads a feed's files once, for all of its sources."""
 
 import gzip
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -12,7 +12,7 @@ import polars as pl
 
 from etl.config.source import Source
 from etl.messages.codes import Codes
-from etl.messages.fhir.files import entries
+from etl.messages.fhir.files import DAMAGED, entries, servers
 from etl.messages.fhir.reader import REFERRED_TO, Export
 from etl.messages.people import Authorities
 from etl.messages.rows import Row, Rows
@@ -22,9 +22,9 @@ from etl.reading.table import CONTROL, LONGEST_CELL
 from nlp.report import MAX_CHARACTERS
 from warehouse.errors import InputError
 from warehouse.ontology.variables import Variable
+from warehouse.wording import counted, some
 
 ROWS_AT_A_TIME = 20_000
-DAMAGED = (EOFError, gzip.BadGzipFile, zlib.error)
 LINES, WHOLE_FILES = (".ndjson", ".jsonl"), (".json",)
 
 
@@ -32,8 +32,8 @@ class Reading:
     """`sources` are the feed's, by part."""
 
     def __init__(self, sources: Mapping[str, Source], variables: Mapping[str, Variable]) -> None:
-        self.sources, self.rows = sources, Rows()
         self.source = source = next(iter(sources.values()))
+        self.sources, self.rows = sources, Rows(keeps_all=source.format == "fhir")
         self.authorities = Authorities(source.authority, source.authorities)
         self.codes = Codes(variables, source.codes)
 
@@ -45,45 +45,50 @@ class Reading:
         yield from self._taken()
 
     def notes(self) -> list[str]:
-        things = "messages" if self.source.format == "hl7" else "resources"
+        thing = "message" if self.source.format == "hl7" else "resource"
         told = {
-            f"{self.rows.read.total():,} {things}": self.rows.read,
+            counted(self.rows.read.total(), thing): self.rows.read,
             "not mapped": self.rows.unmapped,
         }
-        return [
+        notes = [
             f"{self.source.feed}, {what}: "
             + ", ".join(f"{name} {count:,}" for name, count in sorted(counts.items()))
             + "."
             for what, counts in told.items()
             if counts
         ]
+        if unlisted := sorted(self.authorities.unlisted):
+            notes.append(
+                f"{self.source.feed}, authorities that are not listed: {some(unlisted)}. "
+                f"Their patients are not those of '{self.source.authority}', "
+                "unless `authorities` or --same-authority says so."
+            )
+        return notes
 
     def _hl7(self, paths: Sequence[Path]) -> Iterator[None]:
         for self.rows.file, path in enumerate(paths):
-            for file in self._opened(path):
-                if _ending(path) == ".hl7" or wire.START.search(file.read(4096)):
-                    file.seek(0)
-                    yield from self._guarded(
-                        v2.read(file, self.source.encoding, self.authorities, self.codes, self.rows)
-                    )
-                else:
-                    self.rows.unmapped["files that are not HL7"] += 1
+            if not is_of_kind(path, "hl7"):
+                self.rows.unmapped["files that are not HL7"] += 1
+                continue
+            for file in _opened(path):
+                yield from self._guarded(
+                    v2.read(file, self.source.encoding, self.authorities, self.codes, self.rows)
+                )
 
     def _fhir(self, paths: Sequence[Path]) -> Iterator[None]:
+        readable = {at: path for at, path in enumerate(paths) if is_of_kind(path, "fhir")}
+        own = cache(lambda: servers(file for path in readable.values() for file in _opened(path)))
         export = Export(
-            self.source.feed or "", self.authorities, self.codes, "consent" in self.sources
+            self.source.feed or "", self.authorities, self.codes, "consent" in self.sources, own
         )
-        readable = {
-            at: path for at, path in enumerate(paths) if _ending(path) in (*LINES, *WHOLE_FILES)
-        }
         self.rows.unmapped.update(["files that are not JSON"] * (len(paths) - len(readable)))
         for path in readable.values():
-            for file in self._opened(path):
+            for file in _opened(path):
                 with suppress(*DAMAGED):
                     export.learn(entries(file, _ending(path) in LINES, REFERRED_TO))
         for self.rows.file, path in readable.items():
             before = self.rows.read.total()
-            for file in self._opened(path):
+            for file in _opened(path):
                 yield from self._guarded(
                     export.read(entries(file, _ending(path) in LINES), self.rows)
                 )
@@ -98,16 +103,27 @@ class Reading:
             self.rows.line += 1
             self.rows.reject("the gzip file is damaged or cut short from here on")
 
-    @staticmethod
-    def _opened(path: Path) -> Iterator[IO[bytes]]:
-        try:
-            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-                yield file  # type: ignore[misc]
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-
     def _taken(self) -> Iterator[tuple[str, pl.DataFrame]]:
         return ((part, _frame(rows, self.sources[part])) for part, rows in self.rows.take())
+
+
+def is_of_kind(path: Path, kind: str, if_damaged: bool = True) -> bool:
+    if kind == "fhir":
+        return _ending(path) in (*LINES, *WHOLE_FILES)
+    try:
+        return _ending(path) == ".hl7" or any(
+            wire.START.search(file.read(4096)) for file in _opened(path)
+        )
+    except DAMAGED:
+        return if_damaged
+
+
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            yield file  # type: ignore[misc]
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def _frame(rows: list[Row], source: Source) -> pl.DataFrame:

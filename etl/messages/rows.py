@@ -4,6 +4,11 @@ A row belongs to a `group`, such as one order or one resource, and is one `membe
 for the same member, the one with the greatest `stamp` stands. The member with no name also ends
 every older row of its group. So what stands does not depend on the order of arrival. A deletion is
 a row too, a `void` one, and so holds against what comes late.
+
+- While a group's member `SHUT` is later than its member `OPEN`, nothing else in it stands.
+- A member that is `timed` is told from others by its time only where its group has the `SERIES`.
+- A stamp that starts with `UNTIMED` cannot be compared with others, so there the order of arrival
+  does decide: such a row ends those read before it, and yields to those read after it.
 """
 
 from collections import Counter, defaultdict
@@ -15,6 +20,9 @@ from typing import Any, NamedTuple
 from etl.config.messages import MAIN
 
 WHOLE = ""
+MARK = "\x1e"
+SHUT, OPEN = f"shut{MARK}", f"open{MARK}"
+SERIES, UNTIMED = "series", "-"
 Row = dict[str, Any]
 
 
@@ -34,6 +42,8 @@ class Rows:
     by_part: dict[str, dict[Any, Row]] = field(default_factory=lambda: defaultdict(dict))
     read: Counter[str] = field(default_factory=Counter)
     unmapped: Counter[str] = field(default_factory=Counter)
+    # Needed where stamps may be `UNTIMED`.
+    keeps_all: bool = False
     # Of the message being read.
     file: int = 0
     line: int = 0
@@ -46,6 +56,11 @@ class Rows:
         self, part: str, group: str, member: str, cells: Row | None = None, **changes: Any
     ) -> None:
         """With no cells, the member is ended. `changes` may give another `record` or `stamp`."""
+        if (
+            cells and "fault" in cells
+        ):  # It is rejected, and must not leave an older value standing.
+            self._coming.append((part, {"file": self.file, "line": self.line} | cells))
+            cells = None
         row: Row = {"void": "yes"} if cells is None else cells
         row["issuer"], row["record"] = changes.get("record", self.record) or (None, None)
         row["group"], row["member"], row["stamp"] = group, member, changes.get("stamp", self.stamp)
@@ -66,6 +81,9 @@ class Rows:
         self.read[kind] += 1
         self.unmapped.update(self._skipped)
         for part, row in self._coming:
+            if "fault" in row or self.keeps_all:
+                self.by_part[part][len(self.by_part[part])] = row
+                continue
             # Every message repeats its patient and visit, so most such rows need go no further.
             rows, key = (
                 self.by_part[part],
@@ -89,6 +107,10 @@ class Rows:
     def take(self) -> Iterator[tuple[str, list[Row]]]:
         by_part, self.by_part = self.by_part, defaultdict(dict)
         return ((part, list(rows.values())) for part, rows in by_part.items() if rows)
+
+
+def timed(member: str, time: str, place: int | str = "") -> str:
+    return f"{member}{MARK}{time}{MARK}{place}"
 
 
 def on_the_clock(moment: datetime) -> str:

@@ -272,3 +272,96 @@ def test_a_bad_line_is_rejected_and_the_rest_load(site):
     assert load(site, patient(), *bad, "", observation("o", "1", 1)).rejected == 4
     assert [row[2] for row in site.steward.rejects().rows] == [2, 3, 4, 5]
     assert facts(site) == [("LOINC:1", 1)]
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize("step", [1, -1])
+def test_where_one_version_has_no_time_the_one_read_later_stands(site, step, together):
+    metas = [{}, {"lastUpdated": "2021-03-01T00:00:00Z"}][::step]
+    first, second = (observation("o", "1", n, meta=meta) for n, meta in enumerate(metas, 1))
+    load(site, patient(), first, *[second] * together)
+    if not together:
+        load(site, second, name="b.ndjson")
+    assert facts(site) == [("LOINC:1", 2)]
+
+
+def research_consent(of, **more):
+    own = {"resourceType": "Consent", "id": of, "patient": {"reference": f"Patient/{of}"}}
+    return own | {"status": "active", "scope": concept("", "research")} | more
+
+
+def test_only_a_consent_that_permits_research_today_admits(site):
+    def excepting(purpose):
+        return {"type": "permit", "provision": [{"type": "deny", "purpose": [{"code": purpose}]}]}
+
+    consents = [
+        research_consent("p", provision=excepting("HMARKT")),
+        research_consent("q", provision=excepting("HRESCH")),
+        research_consent("r", provision={"type": "permit", "period": {"start": "2999-01-01"}}),
+        research_consent("s", policyRule=concept("", "OPTOUT")),
+    ]
+    people = [patient(name, name) for name in "pqrs"]
+    load(site, *people, *consents, config=CONFIG.replace("not required", "ehr"))
+    assert site.by_record("sex_cd", "patient_dimension") == [("p", "F")]
+
+
+def test_an_unreadable_consent_takes_its_patient_out_of_the_star(site):
+    config = CONFIG.replace("not required", "ehr")
+    load(site, *(patient(n, n) for n in "pqr"), *map(research_consent, "pqr"), config=config)
+    summary = load(
+        site,
+        research_consent("q", id="no", provision={"type": "deny"}, dateTime="01/02/2024"),
+        research_consent("r", provision=7),
+        name="b.ndjson",
+        config=config,
+    )
+    assert (summary.patients, summary.withdrawn, summary.rejected) == (1, 1, 1)
+
+
+def test_half_a_surrogate_pair_is_read(site):
+    odd = observation("o", "1", 1) | {"code": concept(LOINC, "1", "x\ud800y")}
+    load(site, patient(), odd)
+    assert facts(site) == [("LOINC:1", 1)]
+
+
+def test_a_document_removes_the_one_that_it_replaces(site):
+    def document(id, text, **more):
+        content = [{"attachment": {"data": base64.b64encode(text).decode()}}]
+        return resource("DocumentReference", id, status="current", content=content, **more)
+
+    old = document("a", b"ER positive.")
+    link = {"code": "replaces", "target": {"reference": "DocumentReference/a"}}
+    load(site, patient(), old)
+    load(site, document("b", b"ER negative.", relatesTo=[link]), old, name="b.ndjson")
+    assert facts(site) == [("ER:negative", None)]
+
+
+def test_a_patient_on_another_server_is_not_ours(site):
+    def at(server, value):
+        return observation(f"o{value}", "1", value, of=f"https://{server}/fhir/Patient/p")
+
+    assert not load(site, patient(), at("ours", 1)).rejected
+    entry = {"fullUrl": "https://ours/fhir/Patient/p", "resource": patient()}
+    assert load(site, bundle(entry), at("ours", 2), at("other", 3), name="b.ndjson").rejected == 1
+    assert facts(site) == [("LOINC:1", 1), ("LOINC:1", 2)]
+
+
+def test_stages_and_scores_need_no_display_and_lines_may_be_named_json(site):
+    values = {
+        "21908-9": concept(SNOMED, "1222766008"),
+        "21907-1": concept(SNOMED, "1229901006"),
+        "85319-2": {"text": "3+"},
+    }
+    said = (observation(code, code, valueCodeableConcept=one) for code, one in values.items())
+    load(site, patient(), *said, name="a.json")
+    assert {("HER2_IHC:positive",), ("STAGE:IIA",), ("cM:M0",)} <= set(facts(site, "concept"))
+
+
+def test_a_shared_display_also_names_the_codes_denial(site):
+    def condition(who, status):
+        code, verified = concept(SNOMED, "1", "Gout"), concept("", status)
+        return resource("Condition", who, f"Patient/{who}", code=code, verificationStatus=verified)
+
+    people = [patient(name, name) for name in "pqrst"]
+    load(site, *people, *(condition(one, "confirmed") for one in "pqrs"), condition("t", "refuted"))
+    assert all(name.endswith("Gout") for (name,) in facts(site, "name"))

@@ -59,13 +59,13 @@ def test_values_have_their_units_comparators_and_flags(site):
         ),
     )  # fmt: skip
     assert facts(site, "name, comparator, number, number_high, unit") == [
+        ("718-7", "=", 9.1, None, "g/dL"),
         ("ER positive", None, None, None, None),
-        ("Haemoglobin", "=", 9.1, None, "g/dL"),
-        ("Local test", ">=", 10, 20, None),
         ("PSA", "<", 0.1, None, "ng/mL"),
+        ("X", ">=", 10, 20, None),
         ("Y", "=", 4.5, None, None),
     ]
-    assert site.warehouse.cohort("Haemoglobin is low").count == 1
+    assert site.warehouse.cohort("LOINC:718-7 is low").count == 1
     assert site.rows("SELECT material, amount::int, available FROM patient_specimen") == [
         ("serum", 2, True)
     ]
@@ -77,6 +77,7 @@ HISTORY = [
     message("ADT^A03", "202103040800", visit("V1", end="202103040800"), f29="20210304", f30="Y"),
     message("ADT^A01", "202104010800", visit("V2", "202104010800"), diagnosis("K35.8")),
     message("ADT^A11", "202104010900", visit("V2")),
+    message("ADT^A08", "202104011000", visit("V2", "202104010800"), diagnosis("K35.8")),
     message("ORU^R01", "202103011000", order("O1"), result(HB, 9), result(PSA, 4, f6="ng/mL")),
     message("ORU^R01", "202103011300+0200", order("O1", "C"), result(HB, 19, status="C")),
     message("ORU^R01", "202103011200+0000", order("O1", "C"), result(HB, 11, status="C")),
@@ -239,3 +240,142 @@ def test_dates_cannot_be_kept_for_a_patient_whose_other_dates_are_shifted(site):
             authority="two",
             keep_dates=True,
         )
+
+
+def oru(sent, *segments, **more):
+    return message("ORU^R01", sent, *segments, **more)
+
+
+def numbers(site):
+    return sorted(number for (number,) in facts(site, "number"))
+
+
+def test_display_text_names_a_code_only_while_enough_patients_share_it(site):
+    def sent(who, text):
+        return oru("20210301", order(who), result(f"X^{text}^L", 1), patient=who)
+
+    load(site, sent("P0", "Called Mrs Marblewick"), *(sent(f"P{n}", "Zinc") for n in range(1, 5)))
+    assert set(facts(site, "name")) == {("X",)}
+    assert "marblewick" not in "".join(site.everything().values()).lower()
+    load(site, sent("P5", "Zinc"), name="b.hl7")
+    assert site.warehouse.cohort("Zinc > 0").count == 6
+    site.steward.withdraw("P5", "GH")
+    assert (
+        "zinc" not in site.value("SELECT string_agg(name_char, '') FROM concept_dimension").lower()
+    )
+
+
+def test_great_ages_are_capped_under_any_code(site):
+    ages = result("A^^L", 97, f6="a"), result("AGE_DX^^L", 96), result("B^Age^L", 1140, f6="mo")
+    others = result("AGE^^L", 45, f6="a"), result("C^Stage score^L", 98), result("D^^L", 99, f6="d")
+    load(site, oru("20210301", order("O1"), *ages, *others))
+    assert numbers(site) == [45, 90, 90, 90, 98, 99]
+
+
+def test_an_ambiguous_number_is_rejected_alone(site):
+    values = result("W^^L", "12,500"), result("X^^L", "0,125")
+    assert load(site, oru("20210301", order("O1"), *values)).rejected == 1
+    assert numbers(site) == [0.125]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_correction_finds_its_result_in_a_series_by_time(site, step):
+    early, late = {"f14": "202103010800"}, {"f14": "202103011000"}
+    nights = [
+        oru("20210302", order("O1"), result(HB, 5, **early), result(HB, 9, **late)),
+        oru("20210303", order("O1", "C"), result(HB, 19, status="C", **late)),
+        oru("20210302", order("O2"), result(HB, 1, **early)),
+        oru("20210303", order("O2", "C"), result(HB, 2, status="C", **late)),
+    ]
+    for number, night in enumerate(nights[::step]):
+        load(site, night, name=f"{number}.hl7")
+    assert numbers(site) == [2, 5, 19]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        oru("20210305", order("S1", "C"), result("ADD^Addendum^L", "PR negative.", "TX")),
+        oru("20210305", order("S1", "A"), result("P^^L", "PR negative.", "TX", "A")),
+        oru("20210305", order("S1"), result("P^^L", "ADDENDUM~PR negative.", "TX")),
+        oru("20210302", order("S1"), result("P^^L", "PR negative.", "TX")).replace(
+            "|2.5.1||", "|2.5.1||C1"
+        ),
+    ],
+    ids=["code", "status", "heading", "continued"],
+)
+def test_an_addendum_or_a_continuation_adds_to_its_report(site, later):
+    load(site, later, oru("20210302", order("S1"), result("P^^L", "ER positive.", "TX")))
+    assert {("ER:positive",), ("PR:negative",)} <= set(facts(site, "concept"))
+
+
+def test_a_correction_dated_by_its_day_follows_that_days_result(site):
+    load(
+        site,
+        oru("202103011000", order("O1", f22="202103011000"), result(HB, 1)),
+        oru("202103011800", order("O1", "C", f22="20210301"), result(HB, 2, status="C")),
+    )
+    assert numbers(site) == [2]
+
+
+def test_a_new_admission_brings_a_cancelled_visit_back(site):
+    events = ("A01", "A11", "A01", "A08")
+    sent = [message(f"ADT^{one}", f"2021030{n}", visit("V1")) for n, one in enumerate(events, 1)]
+    load(site, *sent[:2], sent[3])
+    assert not state(site)[1]
+    load(site, sent[2], name="b.hl7")
+    assert len(state(site)[1]) == 1
+
+
+def test_a_standing_order_keeps_each_draw(site):
+    days = ("20210301", "20210601")
+    load(site, *(oru(day, order("", f2="S", f7=day), result(HB, day[5])) for day in days))
+    assert numbers(site) == [3, 6]
+
+
+def test_a_training_message_is_counted_and_not_loaded(site):
+    summary = load(site, message("ADT^A04", "20210301").replace("|P|2.5", "|T|2.5"))
+    assert summary.patients == 0
+    assert summary.notes == [
+        "his, 1 message: ADT 1.",
+        "his, not mapped: training and debugging messages 1.",
+    ]
+
+
+def test_a_batch_that_lacks_messages_is_listed(site):
+    one = message("ADT^A04", "20210301")
+    load(site, "BHS|^~\\&\r", one, "BTS|1\rBHS|^~\\&\r", one, one, "BTS|5\r")
+    assert [row[4] for row in site.steward.rejects().rows] == [
+        "BTS-1 counts 5 in a batch of 2 messages"
+    ]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_change_of_authorities_stops_the_run_or_starts_the_feed_again(site, step):
+    site.write("in/a.hl7", oru("20210301", order("O1"), result(HB, 1)).encode())
+    first, second = [CONFIG, CONFIG.replace('GH = "hospital"', "")][::step]
+    site.configure(first)
+    assert any("not listed: GH" in note for note in site.run().notes) == (first != CONFIG)
+    site.configure(second)
+    with pytest.raises(InputError, match=r"authority GH.*--allow-loss his$"):
+        site.run()
+    assert site.run(allow_loss=["his"]).patients == 1
+    assert numbers(site) == [1]
+
+
+def test_mistakes_in_naming_a_feed_are_explained(site):
+    file = site.write("in/a.hl7", message("ADT^A04", "20210301").encode())
+    with pytest.raises(InputError, match="add --as hl7"):
+        site.steward.load(file, consent_required=False)
+    with pytest.raises(InputError, match="holds no FHIR"):
+        site.steward.load(file.parent, kind="fhir", consent_required=False)
+    for config, told in (
+        (CONFIG + 'mode = "snapshot"', "mode` cannot be set"),
+        (CONFIG.replace('"in"', '"inn"'), "`path` of the source 'his' does not exist"),
+    ):
+        site.configure(config)
+        with pytest.raises(InputError, match=told):
+            site.run()
+    file.unlink()
+    site.configure(CONFIG)
+    assert site.run().patients == 0

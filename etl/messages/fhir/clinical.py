@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date as calendar
 
 from etl.config.messages import MAIN, MATERIALS
 from etl.messages import texts
 from etl.messages.codes import Codes, Coding, Value
+from etl.messages.fhir.consent import answer
 from etl.messages.fhir.elements import code, codings, date, extension, spellings, unit, value
 from etl.messages.fhir.files import Resource, relative
 from etl.messages.rows import Row, Rows
@@ -84,6 +84,12 @@ class Reader:
         if not found:
             self.rows.skip(f"{kind} with nothing that is loaded")
         return found
+
+    def replaced(self) -> list[str]:
+        """The ids of the documents that this one replaces."""
+        links = self.resource.get("relatesTo", ())
+        ids = (self._id(link["target"]) for link in links if link.get("code") == "replaces")
+        return [one for one in ids if one and one != self.resource.get("id")]
 
     def _shared(self, *dates: str) -> Row:
         resource = self.resource
@@ -195,22 +201,8 @@ class Reader:
         identifiers = [*specimen.get("identifier", ()), specimen.get("accessionIdentifier", {})]
         return next((one["value"] for one in identifiers if "value" in one), specimen.get("id"))
 
-    def _consent(self) -> list[Row]:
-        own, provision = self.resource, self.resource.get("provision", {})
-        if code(own.get("scope")) != "research":
-            return []
-        end = provision.get("period", {}).get("end", "9999")
-        stands = own["status"] == "active" and provision.get("type") != "deny"
-        if stands and end >= calendar.today().isoformat()[: len(end)]:
-            return [{"status": "yes", "date": date(own, "dateTime")}]
-        # `dateTime` is the day that a consent was given, and not the day that it ended.
-        ended = date(own.get("meta", {}), "lastUpdated") if own["status"] == "inactive" else None
-        return [
-            {
-                "status": "no",
-                "date": date(provision, "period.end") if stands else ended or date(own, "dateTime"),
-            }
-        ]
+    def _consent(self) -> list[Row | None]:
+        return [answer(self.resource)]
 
     def _diagnosticreport(self) -> list[Row]:
         own = self.resource

@@ -1,14 +1,23 @@
 """The resources of a file: bulk NDJSON, a bundle, or one resource."""
 
+import gzip
 import json
 import re
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
 from etl.messages.rows import Unreadable
 
 LONGEST_LINE, LONGEST_FILE = 16 << 20, 256 << 20
 DEEPEST = 4
+MISSHAPEN = (AttributeError, KeyError, IndexError, TypeError, ValueError)
+DAMAGED = (EOFError, gzip.BadGzipFile, zlib.error)
+# How half of a UTF-16 pair may start. JSON allows one alone, and UTF-8 does not.
+SURROGATES = (b"\\ud", b"\\uD", b"\xed")
+FULL_URL = re.compile(rb'"fullUrl"\s*:\s*"(https?://[^"]*)/[A-Za-z]+/[^"/]*"')
+PATIENT_URL = re.compile(rb'"reference"\s*:\s*"([^"]*)Patient/')
 
 Resource = dict[str, Any]
 
@@ -26,7 +35,7 @@ def entries(
     file: IO[bytes], is_lines: bool, only: re.Pattern[bytes] | None = None
 ) -> Iterator[Entry]:
     """With `only`, text that does not match it is not parsed."""
-    if not is_lines:
+    if not (is_lines or _has_lines(file)):
         data = file.read(LONGEST_FILE + 1)
         found = _parsed(data, LONGEST_FILE) if not only or only.search(data) else ()
         yield from (Entry(number, *one) for number, one in enumerate(found, 1))
@@ -41,6 +50,25 @@ def entries(
             line = file.readline(LONGEST_LINE + 1)
 
 
+def servers(files: Iterable[IO[bytes]]) -> set[str]:
+    """Those that the files say they are from: by bundles' URLs, or by naming no other's patients."""
+    declared, referred = set[bytes](), set[bytes]()
+    for file in files:
+        with suppress(*DAMAGED):
+            while line := file.readline(LONGEST_LINE).replace(b"\\/", b"/"):
+                declared.update(FULL_URL.findall(line))
+                referred.update(PATIENT_URL.findall(line))
+    own = declared or (referred if len(referred) == 1 else ())
+    return {base.decode(errors="replace").rstrip("/") for base in own}
+
+
+def _has_lines(file: IO[bytes]) -> bool:
+    """NDJSON is often named .json."""
+    first, after = file.readline(LONGEST_LINE).strip(), file.read(64).lstrip()
+    file.seek(0)
+    return first.endswith(b"}") and after.startswith(b"{")
+
+
 def _parsed(
     data: bytes, longest: int
 ) -> Iterator[tuple[Resource | Unreadable, dict[str, Resource]]]:
@@ -50,6 +78,8 @@ def _parsed(
     try:
         # Decimals stay as they were written.
         value = json.loads(data, parse_float=str)
+        if any(map(data.__contains__, SURROGATES)):
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         yield Unreadable("it is not JSON"), {}
     else:

@@ -3,25 +3,32 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from etl.messages.codes import Codes
 from etl.messages.fhir import clinical, elements
-from etl.messages.fhir.files import Entry, Resource, relative
+from etl.messages.fhir.files import MISSHAPEN, Entry, Resource, relative
 from etl.messages.people import Authorities, Identifier
-from etl.messages.rows import WHOLE, Record, Rows, Unreadable, sortable
+from etl.messages.rows import SHUT, UNTIMED, WHOLE, Record, Rows, Unreadable, sortable
 
 # The resources that others refer to for their meaning.
 REFERRED_TO = re.compile(rb'"resourceType"\s*:\s*"(?:Patient|Medication)"')
 SEXES = {"female": "F", "male": "M", "other": "O"}
-MISSHAPEN = (AttributeError, KeyError, IndexError, TypeError, ValueError)
 
 
 class Export:
     def __init__(
-        self, feed: str, authorities: Authorities, codes: Codes, takes_consent: bool
+        self,
+        feed: str,
+        authorities: Authorities,
+        codes: Codes,
+        takes_consent: bool,
+        servers: Callable[[], set[str]],
     ) -> None:
+        """`servers` gives those that the files are from."""
+        self._servers = servers
         self.authorities, self.codes, self.takes_consent = authorities, codes, takes_consent
         # A patient who is not in tonight's files goes by the server's id, which is linked to the
         # record number whenever the Patient comes.
@@ -67,12 +74,17 @@ class Export:
             resource.get("id")
             or hashlib.sha256(json.dumps(resource, sort_keys=True).encode()).hexdigest()
         )
-        updated = resource.get("meta", {}).get("lastUpdated")
-        moment = updated and elements.moment(updated, "meta.lastUpdated")
-        # With no time of its own, what is read later is taken to be newer.
+        moment = None
+        # A consent that is rejected would leave the one before it in force.
+        with suppress(*((Unreadable, *MISSHAPEN) if kind == "Consent" else ())):
+            updated = resource.get("meta", {}).get("lastUpdated")
+            moment = updated and elements.moment(updated, "meta.lastUpdated")
         self._count += 1
-        version = str(resource.get("meta", {}).get("versionId", ""))[:20].zfill(20)
-        rows.stamp = f"{sortable(moment)} {version}" if moment else f"{self._now} {self._count:020}"
+        rows.stamp = (
+            f"{sortable(moment)} {str(resource['meta'].get('versionId', ''))[:20].zfill(20)}"
+            if moment
+            else f"{UNTIMED}{self._now} {self._count:020}"
+        )
         is_void = clinical.is_void(resource)
         if kind == "Patient" and not is_void:
             self._read_patient(resource, name, rows)
@@ -94,7 +106,10 @@ class Export:
             found = next(contained, None) or beside.get(text) or beside.get(relative(text))
             return found or self._medications.get(relative(text))
 
-        found = [] if is_void else clinical.Reader(resource, resolve, self.codes, rows).cells()
+        reader = clinical.Reader(resource, resolve, self.codes, rows)
+        found = [] if is_void else reader.cells()
+        for former in () if is_void else reader.replaced():
+            rows.add(clinical.PARTS[kind], f"{kind}/{former}", SHUT)
         if is_void:
             rows.skip(f"{kind} that is cancelled, superseded or in error")
         # A server's own resource may be moved to another patient. Ids in files made by hand repeat.
@@ -117,8 +132,10 @@ class Export:
             into = {"into": record.id, "into_issuer": record.issuer}
             rows.add("merges", f"Patient/{name}", WHOLE, into, record=own)
         for link in patient.get("link", ()):
-            if link["type"] in ("replaced-by", "replaces") and (
-                other := self._patient(link["other"], {})
+            if (
+                link["type"] in ("replaced-by", "replaces")
+                and not self._is_foreign(link["other"].get("reference", ""))
+                and (other := self._patient(link["other"], {}))
             ):
                 rows.link(*((record, other) if link["type"] == "replaced-by" else (other, record)))
         race = elements.extension(elements.extension(patient, "us-core-race"), "ombCategory")
@@ -136,8 +153,19 @@ class Export:
         identifiers = [_identifier(one) for one in patient.get("identifier", ())]
         return self.authorities.records(identifiers) or [Record(self._ids, str(patient["id"]))]
 
+    def _is_foreign(self, reference: str) -> bool:
+        base, named, _ = reference.rpartition("/Patient/")
+        return bool(named and base) and not (
+            self.authorities.lists(base) or base in self._servers()
+        )
+
     def _patient(self, reference: Resource, beside: dict[str, Resource]) -> Record | None:
         text = reference.get("reference", "")
+        if text not in beside and self._is_foreign(text):
+            raise Unreadable(
+                "its patient is on another server; if that is this feed's own, "
+                "list its base URL in `authorities` or --same-authority"
+            )
         if (found := beside.get(text) or beside.get(relative(text))) is not None:
             return self._records(found)[0] if found["resourceType"] == "Patient" else None
         if searched := re.fullmatch(r"Patient\?identifier=(?:(.*)(?:\||%7C))?(.+)", text):

@@ -9,6 +9,7 @@ from etl.messages.people import Authorities, Identifier
 from etl.messages.rows import Record, Rows, Unreadable, sortable
 from etl.messages.v2 import orders, visits, wire
 from etl.messages.v2.wire import NULL, Message, Segment
+from warehouse.wording import counted
 
 MERGES = ("A18", "A30", "A34", "A36", "A39", "A40", "A47")
 # These delete a person, or move accounts and visits. Only their patient is read.
@@ -16,13 +17,14 @@ NOT_APPLIED = ("A24", "A29", "A35", "A37", "A41", "A42", "A43", "A44", "A45", "A
 SEXES = {"F": "F", "M": "M", "O": "O", "A": "O", "X": "O"}
 # Of messages of one moment, a discharge comes after an admission, and a cancellation after both.
 TURNS = {"A01": 0, "A04": 0, "A03": 2, "A11": 3, "A13": 3, "A23": 3}
+BATCH_EDGE = re.compile(rb"[\r\n](?:BHS[^\w\s]|BTS[^\w\s](\d{0,9}))")
 
 
 def read(
     file: IO[bytes], encoding: str, authorities: Authorities, codes: Codes, rows: Rows
 ) -> Iterator[None]:
     """Yields after each message."""
-    rows.line = 0
+    rows.line = in_batch = 0
     for data in wire.split(file):
         if data is not None and not data.startswith(b"MSH"):
             if re.sub(rb"(?m)(?:FHS|BHS|BTS|FTS)[^\r\n]*|[\s\x0b\x1c]|^\xef\xbb\xbf", b"", data):
@@ -37,6 +39,13 @@ def read(
             rows.accept(_read_message(Message(data, encoding), authorities, codes, rows))
         except Unreadable as fault:
             rows.reject(str(fault))
+        in_batch += 1
+        for said in BATCH_EDGE.findall(data) if data and (b"BTS" in data or b"BHS" in data) else ():
+            if said and int(said) != in_batch:
+                rows.reject(
+                    f"BTS-1 counts {int(said)} in a batch of {counted(in_batch, 'message')}"
+                )
+            in_batch = 0
         yield
 
 
@@ -50,6 +59,9 @@ def _read_message(message: Message, authorities: Authorities, codes: Codes, rows
     if kind not in ("ADT", "ORU"):
         rows.skip(f"{kind} messages")
         return kind
+    if header(11).upper() in ("T", "D"):
+        rows.skip("training and debugging messages")
+        return kind
     sent = header.moment(7)
     recorded = (evn and evn.moment(2)) or sent
     if recorded is None:
@@ -57,6 +69,7 @@ def _read_message(message: Message, authorities: Authorities, codes: Codes, rows
     tail = f"{sortable(sent or recorded)} {TURNS.get(event, 1)} {header(10)[:40].zfill(40)}"
     rows.stamp = f"1 {sortable(recorded)} {tail}"
     occurred = (evn and (evn.moment(6) or evn.moment(2))) or recorded
+    sending = orders.Sending(recorded, tail, message.charset, header(14))
 
     starts = [at for at, segment in enumerate(segments) if segment.name == "PID"]
     if not starts:
@@ -65,14 +78,14 @@ def _read_message(message: Message, authorities: Authorities, codes: Codes, rows
         pid, *own = segments[start:end]
         record = _read_patient(pid, authorities, rows)
         if kind == "ORU":
-            orders.read(own, visits.number(pid, own), recorded, tail, message.charset, codes, rows)
+            orders.read(own, visits.number(pid, own), sending, codes, rows)
         elif event in MERGES:
             _read_merges(own, record, authorities, rows)
         elif event in NOT_APPLIED:
             rows.skip(f"ADT^{event} events")
         else:
             visits.read(event, pid, own, occurred, codes, rows)
-            orders.read(own, visits.number(pid, own), recorded, tail, message.charset, codes, rows)
+            orders.read(own, visits.number(pid, own), sending, codes, rows)
     for name in message.others:
         rows.skip(f"{name} segments")
     return kind

@@ -4,13 +4,15 @@ from datetime import datetime
 
 from etl.config.messages import MAIN
 from etl.messages.codes import Codes, Coding
-from etl.messages.rows import WHOLE, Rows, on_the_clock
+from etl.messages.rows import OPEN, SHUT, WHOLE, Rows, on_the_clock
 from etl.messages.v2.wire import NULL, Segment
 
 CLASSES = {"I": "I", "B": "I", "O": "O", "R": "O", "E": "E"}
 # A visit that is only planned, the cancelling of one, and news of the person alone.
 NO_VISIT = ("A05", "A14", "A27", "A38", "A28", "A31", "A60")
 CANCELLED = ("A11", "A23")
+# Only these bring a cancelled visit back.
+OPENING = ("A01", "A04", "A13")
 # A segment -> its kind of fact, and the field of its action code.
 EVENTS = {"DG1": ("diagnosis", 21), "PR1": ("treatment", 20)}
 
@@ -36,10 +38,11 @@ def read(
 ) -> None:
     pv1 = next((one for one in segments if one.name == "PV1"), None)
     visit = None if event in NO_VISIT else number(pid, segments)
-    if visit and event in CANCELLED:
-        rows.add("visits", visit, WHOLE)
-        for name in EVENTS:
-            rows.add(MAIN, f"{name} {visit}", WHOLE)
+    if visit and event in (*CANCELLED, *OPENING):
+        for part, group in (("visits", visit), *((MAIN, f"{name} {visit}") for name in EVENTS)):
+            for member in (OPEN,) if event in OPENING else (WHOLE, SHUT):
+                rows.add(part, group, member)
+    if event in CANCELLED:
         return
     now, start = on_the_clock(occurred), None
     if pv1 and visit:
@@ -57,10 +60,9 @@ def read(
             rows.add("visits", visit, "closed")
     elif pv1:
         rows.skip("PV1 segments of a planned visit or with no visit number")
-    if event not in CANCELLED:
-        for name in EVENTS:
-            own = [segment for segment in segments if segment.name == name]
-            _read_events(own, visit, start or now, codes, rows)
+    for name in EVENTS:
+        own = [segment for segment in segments if segment.name == name]
+        _read_events(own, visit, start or now, codes, rows)
 
 
 def _read_events(

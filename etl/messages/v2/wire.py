@@ -101,7 +101,7 @@ class Syntax:
     """
 
     def __init__(self, delimiters: str, charset: str) -> None:
-        self.separator, _, self.repetition, self.escape, _ = delimiters
+        self.separator, _, self.repetition, self.escape, _ = tuple(delimiters)
         self._header, self._charset = f"MSH{delimiters}{self.separator}", charset
         self._message = hl7.parse(self._header)
         self.is_compound = re.compile(f"[{re.escape(delimiters[1:])}]").search
