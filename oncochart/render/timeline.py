@@ -15,7 +15,7 @@ def timeline(lanes: Mapping[str, Sequence[tuple[int, str]]], width: int = 1280) 
     """Each lane has days, and what happened on them. Pointing at a mark tells."""
     if not (days := [day for marks in lanes.values() for day, _ in marks]):
         return None
-    across = Axis.between("Days from the index date", min(0, *days), max(1, *days), 0.02)
+    across = Axis.between("Days from the index date", min(0, *days), max(30, *days), 0.02)
     plot = Plot(across, Axis.of_categories("", list(lanes)[::-1]), width, 44 + LANE * len(lanes))
     drawn = []
     for at, marks in enumerate(lanes.values()):

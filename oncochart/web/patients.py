@@ -96,6 +96,11 @@ def _events(chart: Chart) -> list[dict[str, Any]]:
     for one in chart.specimens.records():
         value = [one["preservation"], one["amount"], one["unit"], f"({one['availability']})"]
         events.append(event(one, "specimen", one["material"] or "Specimen", value, one["barcode"]))
+    if chart.person["survival_days"] is not None:
+        end = {"day": chart.person["survival_days"], "date": None}
+        events.append(
+            event(end, "outcome", "Death" if chart.person["died"] else "Last contact", [], "")
+        )
     return sorted(
         events, key=lambda e: (e["day"] is None, e["day"] or 0, e["date"] is None, str(e["date"]))
     )
