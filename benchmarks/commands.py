@@ -8,10 +8,12 @@ memory is not counted. The last rows give the warehouse's size.
 
 import os
 import shlex
+import shutil
 import sys
 import tempfile
 from collections import defaultdict
 from contextlib import chdir
+from importlib.resources import files
 from pathlib import Path
 
 import oncochart
@@ -54,7 +56,11 @@ def measure(patients: int) -> dict[str, str]:
     cells, patient = {}, None
     with empty_warehouse() as (home, url), tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["ONCOCHART_HOME"] = str(home)
-        config, warehouse = write_hospital(Path(folder) / "exports", patients), oncochart.open(home)
+        write_hospital(exports := Path(folder) / "exports", patients)
+        config, warehouse = (
+            shutil.copy(str(files("etl.demo") / "hospital.toml"), exports),
+            oncochart.open(home),
+        )
         for name, command in COMMANDS.items():
             words = shlex.split(command.format(config=config, patient=patient))
             timing = timed_process([sys.executable, "-m", "oncochart", *words])

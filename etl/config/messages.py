@@ -11,7 +11,7 @@ FORMATS = ("hl7", "fhir")
 # The part whose source has the feed's own name, and counts its unreadable messages.
 MAIN = "facts"
 # The keys of a feed that are for its reader, or for all of its sources.
-SHARED = ("path", "format", "encoding", "authority", "authorities", "codes")
+SHARED = ("path", "format", "encoding", "authority", "authorities", "codes", "training")
 # The US Office of Management and Budget's categories, by their CDC codes.
 RACES = {
     "1002-5": "American Indian or Alaska Native",

@@ -79,6 +79,7 @@ class Source(Defaults):
     feed: str | None = None
     part: str | None = None
     authorities: dict[str, str] = {}
+    training: bool = False
     codes: dict[str, str] = {}
 
     patient: Field | None = None
@@ -121,8 +122,8 @@ class Source(Defaults):
             (self.mode == "changes" and not self.key, "a stream of changes needs a `key`"),
             (self.version and not self.row_key, "`version` needs a `key`"),
             (
-                (self.authorities or self.codes) and not self.part,
-                "`authorities` and `codes` are for HL7 and FHIR",
+                (self.authorities or self.codes or self.training) and not self.part,
+                "`authorities`, `codes` and `training` are for HL7 and FHIR",
             ),
             (
                 any(not 0 < len(name) <= 50 for name in self.authorities.values()),

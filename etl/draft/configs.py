@@ -104,6 +104,7 @@ def feed_config(
         "format": kind,
         "path": glob.escape(str(path.resolve())),
         "encoding": dialect.encoding,
+        "training": True,  # whoever names a file means all of it
     }
     return _config(name, source | own, settings)
 

@@ -72,7 +72,14 @@ class Reading:
                 continue
             for file in _opened(path):
                 yield from self._guarded(
-                    v2.read(file, self.source.encoding, self.authorities, self.codes, self.rows)
+                    v2.read(
+                        file,
+                        self.source.encoding,
+                        self.authorities,
+                        self.codes,
+                        self.rows,
+                        self.source.training,
+                    )
                 )
 
     def _fhir(self, paths: Sequence[Path]) -> Iterator[None]:

@@ -83,7 +83,7 @@ def test_a_fact_from_a_report_knows_its_words(clinic):
 def test_a_report_is_read_again_only_when_the_rules_change(clinic, monkeypatch):
     edit(clinic, "site.toml", 'reports = { id = "report", ', "reports = { ")
     summary = clinic.run()
-    assert (summary.facts_added, summary.reports_read) == (4, 0)
+    assert (summary.facts_added, summary.reports_read) == (6, 0)
     monkeypatch.setattr("etl.load.reports.fingerprint", lambda folder: "new rules")
     assert clinic.run().reports_read == 2
     assert clinic.secret("SELECT count(*) FROM identity.reading") == [(2,)]

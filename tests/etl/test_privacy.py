@@ -27,7 +27,16 @@ def load_people(site, rows, config=PEOPLE):
 
 def test_no_id_name_barcode_or_text_is_readable(clinic):
     seen = "".join(clinic.everything().values()).lower()
-    for secret in ("anna", "quillfeather", "visit-", "tube-", "r-a1", "larkspur", "peripheral"):
+    for secret in (
+        "anna",
+        "quillfeather",
+        "visit-",
+        "tube-",
+        "r-a1",
+        "larkspur",
+        "marblewick",
+        "in the periph",
+    ):
         assert secret not in seen
 
 

@@ -15,11 +15,6 @@ def loaded(new_site):
     site = new_site()
     kinds = {"hl7v2": "hl7", "fhir-bulk": "fhir", "fhir-mcode": "fhir"}
     folders = {name: shared(f"feeds/{name}") for name in kinds}
-    # Some samples are marked as training messages, which do not load.
-    for file in folders["hl7v2"].glob("*.hl7"):
-        real = re.sub(rb"(MSH(?:\|[^|\r\n]*){9}\|)[TD]\b", rb"\1P", file.read_bytes())
-        site.write(f"hl7v2/{file.name}", real)
-    folders["hl7v2"] = site.folder / "hl7v2"
     site.summaries = {
         name: site.steward.load(folders[name], kind=kind, name=name, consent_required=False)
         for name, kind in kinds.items()

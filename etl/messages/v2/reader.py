@@ -21,7 +21,12 @@ BATCH_EDGE = re.compile(rb"[\r\n](?:BHS[^\w\s]|BTS[^\w\s](\d{0,9}))")
 
 
 def read(
-    file: IO[bytes], encoding: str, authorities: Authorities, codes: Codes, rows: Rows
+    file: IO[bytes],
+    encoding: str,
+    authorities: Authorities,
+    codes: Codes,
+    rows: Rows,
+    training: bool,
 ) -> Iterator[None]:
     """Yields after each message."""
     rows.line = in_batch = 0
@@ -36,7 +41,7 @@ def read(
                 raise Unreadable(
                     f"the message is longer than the limit of {wire.LONGEST_MESSAGE >> 20} MB"
                 )
-            rows.accept(_read_message(Message(data, encoding), authorities, codes, rows))
+            rows.accept(_read_message(Message(data, encoding), authorities, codes, rows, training))
         except Unreadable as fault:
             rows.reject(str(fault))
         in_batch += 1
@@ -49,7 +54,9 @@ def read(
         yield
 
 
-def _read_message(message: Message, authorities: Authorities, codes: Codes, rows: Rows) -> str:
+def _read_message(
+    message: Message, authorities: Authorities, codes: Codes, rows: Rows, training: bool
+) -> str:
     """Returns its type."""
     header, *segments = message.segments
     evn = next((one for one in segments if one.name == "EVN"), None)
@@ -59,7 +66,7 @@ def _read_message(message: Message, authorities: Authorities, codes: Codes, rows
     if kind not in ("ADT", "ORU"):
         rows.skip(f"{kind} messages")
         return kind
-    if header(11).upper() in ("T", "D"):
+    if header(11).upper() in ("T", "D") and not training:
         rows.skip("training and debugging messages")
         return kind
     sent = header.moment(7)
