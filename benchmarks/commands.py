@@ -42,7 +42,7 @@ COMMANDS = {
     "`validate`, on the cohort": "validate --label Grade --cohort c",
     "`associate -x`": "associate -x 'Tumour size'",
     "`associate`, all pairs in the cohort": "associate --cohort c",
-    "`biobank pick`": "biobank pick 'cohort c'",
+    "`biobank pick`": """biobank pick "SELECT * FROM cohort_member WHERE cohort = 'c'" """,
     "`db backup`": "db backup backup.zip",
     "`db restore`": "db restore backup.zip --replace",
 }

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -113,6 +114,7 @@ def validate(
     lam: Sequence[float] = LAMBDAS,
     k: Sequence[int] = KS,
     progress: Callable[[int, int], None] | None = None,
+    executor: Executor | None = None,
     **fitting: Any,
 ) -> Validation:
     """`fitting` is passed to `CaseBase.fit`. The column `groups` is no input."""
@@ -134,7 +136,7 @@ def validate(
         sampled = replace(protocol, cases=_SAMPLED_CASES, held_out=_SAMPLED_HELD_OUT)
         protocol = sampled if len(table) > _MOST_FOLDED else replace(protocol, folds=10)
     splits = list(protocol.splits(classes, grouped))
-    trial = _Trial(table, classes, label, fitting, sorted(set(lam)), sorted(set(k)))
+    trial = _Trial(table, classes, label, fitting, sorted(set(lam)), sorted(set(k)), executor)
 
     truths, guesses, scores, baseline = [], [], [], 0
     right: Counter[Setting] = Counter()
@@ -175,6 +177,7 @@ class _Trial:
     fitting: dict[str, Any]
     lams: list[float]
     ks: list[int]
+    executor: Executor | None
 
     def votes(self, known: Integers, held: Integers) -> dict[Setting, Integers]:
         """Each setting's classes for `held`. A tie goes to the class of the nearest neighbour."""
@@ -184,7 +187,8 @@ class _Trial:
         queries, _ = cases.encode(self.table[held])
         votes = {}
         for lam in dict.fromkeys(map(cases.usable_lambda, self.lams)):
-            near = self.classes[known][cases.nearest(queries, self.ks[-1], lam).rows]
+            hits = cases.nearest(queries, self.ks[-1], lam, executor=self.executor)
+            near = self.classes[known][hits.rows]
             alike = near[:, :, None] == near[:, None, :]
             for k in self.ks:
                 winner = alike[:, :k, :k].sum(axis=2).argmax(axis=1)

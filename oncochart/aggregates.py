@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from oncochart import browsing
 from oncochart.cohorts import ATTRITION, BREAKDOWN, counted, definition_of
 from warehouse import audit
 from warehouse.cohort import definitions, reasons, tallies
-from warehouse.cohort.masking import BluntEngine, masked
+from warehouse.cohort.masking import BluntEngine, mask_for
 from warehouse.cohort.model import Dimension, Facts, Lookup, walk
 from warehouse.database import Database
 from warehouse.errors import InputError
@@ -30,9 +29,7 @@ def masked_counts(
     answer: dict[str, Any] = {}
     with _without_candidates(), database.snapshot() as session:
         engine = BluntEngine(session)
-        mask = partial(
-            masked, key=str(session.value("SELECT noise_key FROM warehouse_state")).encode()
-        )
+        mask = mask_for(str(session.value("SELECT noise_key FROM warehouse_state")).encode())
         if query is not None:
             read = definitions.read(session, definition_of(query), None, discreet=True)
             if any(map(_names_a_patient, walk(read.criterion))):
@@ -69,7 +66,9 @@ def masked_counts(
             answer["terms"] = counted(
                 [term for term in terms if len(term["patients"])], browsing.COLUMNS, mask
             ).records()
-        audit.record(session, "masked count", query or search or under, on_behalf_of=user)
+        audit.record(
+            session, "masked count", query or search or under or "all terms", on_behalf_of=user
+        )
     return answer
 
 

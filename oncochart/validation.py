@@ -13,6 +13,7 @@ from cbr import frames, validation
 from cbr.validation import Protocol, Validation
 from oncochart.cases import LISTS, gather
 from oncochart.likeness import Likeness
+from oncochart.workers import or_threads
 from warehouse.cohort.sets import Patients
 from warehouse.errors import InputError
 from warehouse.session import Session
@@ -92,7 +93,8 @@ def _run(table: pl.DataFrame, **options: Any) -> Validation:
     given = {name: options.pop(name) for name in vars(Protocol()) if name in options}
     for name in options.keys() & {"k", "lam"}:
         options[name] = options[name] if isinstance(options[name], Sequence) else [options[name]]
-    return validation.validate(table, protocol=Protocol(**given), **options)
+    with or_threads(options.pop("executor", None)) as workers:
+        return validation.validate(table, protocol=Protocol(**given), executor=workers, **options)
 
 
 def _baseline_columns(table: pl.DataFrame, roles: dict[str, str | None]) -> list[str]:

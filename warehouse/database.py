@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -163,6 +164,8 @@ class Database:
             if not session.value("SELECT has_schema_privilege('identity', 'USAGE')"):
                 return None, login
             database = session.value("SELECT current_database()")
+            named = login.get("user", "").partition(role_name(database, "user_"))[2]
+            self.service = replace(self.service, user=self.service.user or named or None)
             user = role_name(database, "researcher")
             password = session.value("SELECT password FROM identity.login WHERE name = %s", [user])
         if password is None:

@@ -34,7 +34,7 @@ def listing(session: Session) -> queries.Rows:
     return queries.fetch(
         session,
         """SELECT name, patients, date_trunc('second', saved) AS saved, masterid, kind,
-                  CASE WHEN kind <> 'i2b2' THEN definition END AS definition
+                  CASE WHEN kind <> 'i2b2' THEN definition END AS definition, owner
            FROM saved_cohort ORDER BY name""",
     )
 

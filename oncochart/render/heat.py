@@ -30,7 +30,8 @@ def heat_map(
         down, across = _order(known, len(rows)), _order(known.T, len(columns))
     size = min(max(520 // max(len(rows), len(columns)), 14), 30)
     left, below = (
-        10 + max(width_of(short(name, LONGEST_NAME)) for name in names) for names in (rows, columns)
+        10 + 1.12 * max(width_of(short(name, LONGEST_NAME)) for name in names)
+        for names in (rows, columns)
     )
     foot, cells, outlines = size * len(rows), [], []
     for y, row in enumerate(down):

@@ -92,7 +92,9 @@ class _Site:
             try:
                 response = await run_in_threadpool(answer, request, ImmutableMultiDict(fields))
             except TOLD as error:
-                response = page("message.html", 503, title="No answer", message=str(error))
+                log.error(str(error))
+                message = "The database did not answer. The server's terminal says why."
+                response = page("message.html", 503, title="No answer", message=message)
             except Exception as error:
                 if os.environ.get("ONCOCHART_DEBUG"):
                     raise

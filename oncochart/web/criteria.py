@@ -8,13 +8,6 @@ from starlette.datastructures import ImmutableMultiDict
 from warehouse.cohort.language.tokens import Tokens
 from warehouse.errors import InputError
 
-ORDERS = {
-    "before": "before",
-    "after": "after",
-    "within-after": "up to so many months after",
-    "within-before": "up to so many months before",
-}
-
 
 @dataclass(frozen=True)
 class Criteria:
@@ -36,7 +29,7 @@ class Criteria:
     def expression(self) -> str:
         if len(self.active) < 2:
             return self.active[0] if self.active else "everyone"
-        return " and ".join(f"({one})" if _has_open_or(one) else one for one in self.active)
+        return " and ".join(f"({one})" if _has_open(one, "or") else one for one in self.active)
 
     @property
     def unnamed(self) -> str:
@@ -49,6 +42,13 @@ class Criteria:
 
     def adding(self, text: str) -> "Criteria":
         return Criteria((*self.items, (text, True)))
+
+    def widening(self, text: str) -> "Criteria":
+        """With this as an alternative to the last criterion that is on."""
+        if not self.active:
+            return self.adding(text)
+        last = max(at for at, (_, on) in enumerate(self.items) if on)
+        return self.replacing(last, f"{self.active[-1]} or {text}")
 
     def replacing(self, at: int, text: str | None, on: bool = True) -> "Criteria":
         new = () if text is None else ((text, on),)
@@ -68,6 +68,10 @@ def composed(form: ImmutableMultiDict[str, str]) -> str:
     range_ = _range(given("low"), given("high"), ">=", "<=")
     if not given("term"):
         parts = [*form.getlist("person"), range_ and f"age {range_}", given("typed")]
+        if "material" in form:
+            parts.append(
+                f"available specimen {given('material') and quoted(given('material'))}".strip()
+            )
         return " and ".join(filter(None, parts))
     words = [quoted(given("term"))]
     if values := [quoted(one) for one in form.getlist("value")]:
@@ -75,13 +79,12 @@ def composed(form: ImmutableMultiDict[str, str]) -> str:
     if range_:
         words += [range_, given("unit") and quoted(given("unit"))]
     words.append(_range(given("since"), given("until"), "since", "until"))
-    if order := given("order"):
-        if not given("event"):
-            raise InputError(f"Name the event that {given('term')} comes before or after.")
-        if order.startswith("within") and not given("months"):
-            raise InputError("Give the number of months.")
-        span = {"within-after": "within {} months of", "within-before": "within {} months before"}
-        words += [span.get(order, order).replace("{}", given("months")), given("event")]
+    order, event, months = given("order"), given("event"), given("months")
+    if order or event or months:
+        if order not in ("before", "after") or not event:
+            raise InputError("Name the event, and choose whether this comes before or after it.")
+        words += [f"within {months} months" * bool(months), order]
+        words.append(f"({event})" if _has_open(event, "or", "and") else event)
     return ("not " if given("mode") == "exclude" else "") + " ".join(filter(None, words))
 
 
@@ -91,11 +94,12 @@ def _range(low: str, high: str, from_: str, to: str) -> str:
     return f"{from_} {low}" if low else f"{to} {high}" if high else ""
 
 
-def _has_open_or(text: str) -> bool:
+def _has_open(text: str, *joints: str) -> bool:
+    """Whether one of these words stands outside all brackets and quotation marks."""
     depth = 0
     for token in Tokens(text).tokens:
         if token.kind == "mark":
             depth += {"(": 1, ")": -1}.get(token.text, 0)
-        elif token.kind == "word" and token.text.lower() == "or" and not depth:
+        elif token.kind == "word" and token.text.lower() in joints and not depth:
             return True
     return False

@@ -34,13 +34,10 @@ class Door:
         self._home, self._seconds, self._memory = database.home, seconds, Memory()
         self._visitors: dict[str, Visitor] = {}
         self._login = database.researcher_login()
-        # Given the researcher's login alone, no page can reach identities by mistake.
         self._own = self._database(self._login, None)
-        self._linked = (
-            (STEWARD, self._database(database.steward_login(), None))
-            if steward
-            else (RESEARCHER, self._own)
-        )
+        # Given the researcher's login alone, no page can reach identities by mistake.
+        role, login = (STEWARD, database.steward_login()) if steward else (RESEARCHER, self._login)
+        self._linked = role, self._database(login, "the workbench's link")
 
     def by_token(self, token: str) -> str | None:
         """The key to a new visit, if the token is right."""

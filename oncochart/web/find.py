@@ -7,9 +7,10 @@ from typing import Any
 
 from starlette.responses import Response
 
-from oncochart.web.criteria import ORDERS, composed
+from oncochart.web.criteria import composed
 from oncochart.web.visit import TOLD, Visit
 from warehouse.errors import InputError
+from warehouse.ontology.search import SEARCH_HINT
 
 # What the page keeps from one change to the next, besides the criteria.
 KEPT = ("q", "under", "by")
@@ -27,8 +28,9 @@ def find(visit: Visit, refusal: str = "") -> Response:
         values |= _browse(visit)
     except TOLD as error:
         values["term_error"] = str(error)
+    refusal = refusal.replace(SEARCH_HINT, "Search for it on the left.")
     status = 400 if refusal else 200
-    return visit.page("find.html", status, error=refusal, kept=KEPT, orders=ORDERS, **values)
+    return visit.page("find.html", status, error=refusal, kept=KEPT, **values)
 
 
 def add(visit: Visit) -> Response:
@@ -37,12 +39,10 @@ def add(visit: Visit) -> Response:
         if not (text := composed(visit.fields)):
             return visit.go("/", *KEPT)
         _count(visit, text, [])
-        criteria = visit.criteria.adding(text)
-        if visit.text("mode") == "or" and (items := visit.criteria.items):
-            criteria = visit.criteria.replacing(len(items) - 1, f"{items[-1][0]} or {text}")
     except TOLD as error:
         return find(visit, str(error))
-    return visit.go("/", "by", criteria=criteria)
+    join = visit.criteria.widening if visit.text("mode") == "or" else visit.criteria.adding
+    return visit.go("/", "by", criteria=join(text))
 
 
 def _answer(visit: Visit) -> dict[str, Any]:

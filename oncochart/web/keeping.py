@@ -20,7 +20,8 @@ def listing(visit: Visit) -> Response:
     cohorts = [
         one | {"members": _members(one["name"])} for one in visit.warehouse.saved().records()
     ]
-    return visit.page("saved.html", cohorts=cohorts)
+    login = visit.visitor.database.researcher_login().get("user")
+    return visit.page("saved.html", cohorts=cohorts, login=login)
 
 
 def reopen(visit: Visit) -> Response:

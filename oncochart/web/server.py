@@ -1,6 +1,7 @@
 """Listens, and prints the link."""
 
 import ipaddress
+import logging
 import socket
 import threading
 from contextlib import suppress
@@ -39,6 +40,7 @@ def run(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port = listener.getsockname()[1]
     local = f"http://{address if address.is_loopback else '127.0.0.1'}:{port}"
+    logging.getLogger("oncochart").setLevel(logging.WARNING)
     door = Door(database, steward, seconds)
     origins = [local, f"http://localhost:{port}", *([public] if public else [])]
     app = create_app(door, origins)

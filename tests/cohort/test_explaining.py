@@ -9,7 +9,7 @@ import pytest
 from oncochart import InputError, OncochartError
 from tests.etl.clinic import append, edit
 from warehouse.cohort import export
-from warehouse.cohort.masking import masked
+from warehouse.cohort.masking import Mask
 from warehouse.server import binaries
 
 
@@ -176,10 +176,10 @@ def test_every_masked_figure_is_hidden_or_near_and_asking_again_gains_nothing(de
 
 
 def test_noise_is_centred_and_follows_the_set():
-    noise = [masked(np.arange(n, n + 100, dtype=np.int32), b"key") - 100 for n in range(3000)]
+    noise = [Mask(b"key")(np.arange(n, n + 100, dtype=np.int32)) - 100 for n in range(3000)]
     assert abs(np.mean(noise)) < 0.2
     assert 2.3 < np.std(noise) < 2.7
-    assert {masked(np.arange(n, dtype=np.int32), b"key") for n in range(10)} == {None}
+    assert {Mask(b"key")(np.arange(n, dtype=np.int32)) for n in range(10)} == {None}
 
 
 def test_masked_counts_take_no_sql_and_no_patient(ward):

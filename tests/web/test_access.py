@@ -56,16 +56,27 @@ def test_roles_reach_their_own_pages(bench):
 
 
 def test_the_aggregate_only_see_masked_counts_even_after_another_saw_true_ones(bench):
-    site, rare = bench.site, "age between 40 and 40"
-    assert 0 < site.warehouse.cohort(rare).count < 10
-    for expression in (rare, f"male or ({rare})", "ER = positive"):
-        bench.client("rae").get("/", params={"c": expression})
-        page = bench.client("ali").get("/", params={"c": expression, "under": "ER"}).text
-        masked = site.warehouse.masked_counts("test", expression)["count"]
-        assert re.search('id="count">([^<]*)', page)[1] == (
-            f"About {masked}" if masked else "under 10"
-        )
-        assert "SELECT" not in page
+    def shown(name, *criteria):
+        page = bench.client(name).get("/", params={"c": criteria, "under": "ER"}).text
+        assert ("SELECT" in page) == (name == "rae")
+        return re.search('id="count">([^<]*)', page)[1]
+
+    rare = "age = 40"
+    assert 0 < int(shown("rae", rare)) < 10 and shown("ali", rare) == "under 10"
+    assert shown("rae", f"male or {rare}") != shown("rae", "male")
+    assert shown("ali", f"male or {rare}") == shown("ali", "male")
+    assert shown("ali", "male").startswith("About")
+
+
+def test_one_patient_more_does_not_change_a_masked_count(demo):
+    lone = demo.rows(
+        "SELECT age_at_index FROM patient WHERE sex = 'M' AND age_at_index < 90 GROUP BY 1 HAVING count(*) = 1"
+    )
+    assert lone
+    women = demo.warehouse.masked_counts("test", "female")["count"]
+    for (age,) in lone:
+        with_him = f"(female or age <= {age}) and (female or age >= {age})"
+        assert demo.warehouse.masked_counts("test", with_him)["count"] == women
 
 
 def test_psql_obeys_the_same_rule(bench):

@@ -64,7 +64,7 @@ def test_a_physician_queries_saves_widens_and_exports(chromium, bench):
     cohort = warehouse.cohort('"Breast cancer" and ER = negative and "Tumour size" >= 2 cm')
     assert user.count == str(cohort.count) != "0"
 
-    user.changes(lambda: user.one("#switch-3").send_keys(Keys.ENTER))
+    user.changes(lambda: user.one("#switch-3").send_keys(Keys.SPACE))
     assert user.count == str(warehouse.cohort('"Breast cancer" and ER = negative').count)
     assert chromium.switch_to.active_element.get_attribute("id") == "switch-3"
     user.changes(user.one("#switch-3").click)
@@ -79,9 +79,9 @@ def test_a_physician_queries_saves_widens_and_exports(chromium, bench):
     boxes = chromium.find_elements(By.NAME, "chosen")
     assert [int(box.get_attribute("value")) for box in boxes] == near.to_list()
     assert "At risk" in user.one("#survival").text
+    user.one("[name=chosen]").click()
     user.changes(user.one(f"#compare-{near[2]}").click)
     assert str(near[2]) in user.one("#comparison").text
-    user.one("[name=chosen]").click()
     user.type("[action='/widen'] [name=name]", "widened")
     assert user.count == str(cohort.count + 19)
 
@@ -106,16 +106,31 @@ def test_exclusion_sequence_and_age_are_chosen_with_the_mouse(chromium, bench):
     user.click("Radiotherapy")
     user.one("[value=exclude]").click()
     user.one("#when summary").click()
-    Select(user.one("[name=order]")).select_by_value("within-after")
+    Select(user.one("[name=order]")).select_by_visible_text("after")
     user.one("[name=months]").send_keys("3")
-    user.type("[name=event]", "surgery")
-    meant = "female and age <= 70 and not (radiotherapy within 3 months of surgery)"
+    user.type("[name=event]", "surgery or chemotherapy")
+    meant = (
+        "female and age <= 70 and not (radiotherapy within 3 months of (surgery or chemotherapy))"
+    )
     assert user.count == str(bench.site.warehouse.cohort(meant).count)
 
     user.click("List them")
     user.changes(user.one("td a").click)
     assert "met" in user.one("#why").text
     assert "Days from the index date" in user.text
+
+
+def test_nothing_is_exported_while_an_edit_waits(chromium, bench):
+    user = User(chromium, bench, None)
+    user.open("/?c=female")
+    user.one("#text-1").send_keys(" and dead")
+    with pytest.raises(WebDriverException, match=r"click intercepted|not interactable"):
+        user.one("[action='/export'] button").click()
+    user.click("Apply the change")
+    user.one("#samples summary").click()
+    user.type("[name=material]", "")
+    meant = "female and dead and available specimen"
+    assert user.count == str(bench.site.warehouse.cohort(meant).count)
 
 
 def test_a_square_of_the_heat_map_opens_its_plot(chromium, bench):

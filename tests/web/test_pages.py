@@ -16,6 +16,7 @@ def count(answer):
 def test_an_or_stays_within_its_own_criterion():
     criteria = Criteria.of(["a or b", '"c or d"', "e", "(f or g)"], off=["2"])
     assert criteria.expression == '(a or b) and "c or d" and (f or g)'
+    assert Criteria.of(["a", "b"], off=["1"]).widening("c").expression == "a or c"
 
 
 def test_a_pair_of_two_plain_variables_is_plotted(bench):

@@ -9,6 +9,7 @@ from warehouse.ontology.terms import Term, fold
 from warehouse.session import Session
 
 MOST_CANDIDATES = 8
+SEARCH_HINT = "Try: oncochart ontology search WORD"
 
 
 class UnknownTermError(InputError):
@@ -38,7 +39,7 @@ def find(session: Session, name: str) -> Term:
         raise UnknownTermError(
             f"Several terms are called '{name}'.", f"Use the code of one:{shown}"
         )
-    hint = f"Did you mean one of these?{shown}" if shown else "Try: oncochart ontology search WORD"
+    hint = f"Did you mean one of these?{shown}" if shown else SEARCH_HINT
     raise UnknownTermError(f"No term in this warehouse is called '{name}'.", hint)
 
 
