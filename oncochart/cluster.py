@@ -94,11 +94,17 @@ class _Cluster(Executor):
     def submit(self, function: Callable[..., Any], /, *given: Any, **named: Any) -> Future[Any]:
         return self._start(_Parcel(function), given, named)
 
-    def map(self, function: Callable[..., Any], *lists: Iterable[Any], **_: Any) -> Iterator[Any]:
+    def map(
+        self,
+        fn: Callable[..., Any],
+        *lists: Iterable[Any],
+        timeout: float | None = None,
+        chunksize: int = 1,
+    ) -> Iterator[Any]:
         """The function, which holds what all tasks share, goes to each worker once."""
-        shared = self._client.submit(_same, _Parcel(function), **self._where)
+        shared = self._client.submit(_same, _Parcel(fn), **self._where)
         futures = [self._start(shared, given, {}) for given in zip(*lists, strict=False)]
-        return (future.result() for future in futures)
+        return (future.result(timeout) for future in futures)
 
     def _start(self, function: Any, given: tuple[Any, ...], named: dict[str, Any]) -> Future[Any]:
         future: Future[Any] = self._executor.submit(
