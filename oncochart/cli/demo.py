@@ -54,6 +54,7 @@ def demo(
     _heading("Try next")
     place = f"--home {shlex.quote(str(home))}" + (" --db URL" if db else "")
     for command in (
+        "serve",
         'sql "SELECT * FROM patient LIMIT 5"',
         "sql \"SELECT count(*) FROM patients_with('PIRADS:5')\"",
         f"similar {patient} --label STAGE",

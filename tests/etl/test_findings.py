@@ -132,7 +132,7 @@ def test_extract_reads_text_tables_and_json_lines_alike(site):
     ]  # fmt: skip
     assert records[0] == records[1] == records[2]
     assert (records[0]["size_mm"], records[0]["stage"]) == (24, "IIA")
-    assert "--column" in site.cli("extract", "lines.jsonl", "--column", "body", status=2).stderr
+    assert "called body" in site.cli("extract", "lines.jsonl", "--column", "body", status=2).stderr
 
 
 def test_the_page_highlights_findings_and_keeps_text_as_text(site):

@@ -17,7 +17,7 @@ def test_it_says_that_it_is_synthetic_and_its_commands_work(demo):
     ]
     assert len(commands) >= 5
     for command in commands:
-        if command[:2] != ["db", "stop"]:
+        if command[0] != "serve" and command[:2] != ["db", "stop"]:
             assert demo.cli(*command).stdout
 
 

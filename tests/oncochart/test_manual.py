@@ -45,7 +45,7 @@ def test_commands_and_options_exist(page):
 def test_links_and_python_sessions(page):
     for path, anchor in re.findall(
         r"\]\((?!https?:)([^)#]*)#?([^)]*)\)",
-        re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text()),
+        re.sub(r"(?s)```.*?```|`.*?`|\n\n {4}[^\n]*", "", page.read_text()),
     ):
         target = page.parent / path if path else page
         assert target.exists(), path

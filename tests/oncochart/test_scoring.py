@@ -92,7 +92,7 @@ def test_class_0_is_left_out_and_a_wrong_score_is_named(demo, tmp_path):
     table.write_csv(path := tmp_path / "a.csv")
     training = oncochart.train_pirads(path, folds=2)
     assert (training.reports, training.model.classes) == (40, [2, 4])
-    table.with_columns(score=pl.lit("3-4")).write_csv(path)
+    table.with_columns(score=pl.lit("7")).write_csv(path)
     with pytest.raises(oncochart.InputError, match="row 2: the score"):
         oncochart.train_pirads(path)
 
