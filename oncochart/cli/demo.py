@@ -80,7 +80,8 @@ def _load(warehouse: "oncochart.Warehouse", home: Path, patients: int, seed: int
         )
     exports = private_folder(home, "synthetic-hospital")
     config = exports / "hospital.toml"
-    with progress() as report, processes() as executor:
+    with progress() as report, processes() as executor, processes() as aside:
+        aside.submit(_compile)
         report("Inventing a hospital", 0, 0)
         write_hospital(exports, patients, seed)
         shutil.copyfile(str(files("etl.demo") / config.name), config)
@@ -128,6 +129,16 @@ def _show_similar(warehouse: "oncochart.Warehouse", patient: int) -> None:
         both.select("patient_num", "distance", *(name for name in COMPARED if name in both)),
         Format.table,
     )
+
+
+def _compile() -> None:
+    """On a new installation, this fills numba's cache while the load keeps one core idle."""
+    import polars as pl
+
+    table = pl.DataFrame(
+        {"x": [float(n) for n in range(40)], "y": [n * n % 17 / 2 for n in range(40)]}
+    )
+    oncochart.associate(table)
 
 
 def _heading(text: str) -> None:

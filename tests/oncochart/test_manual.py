@@ -22,7 +22,6 @@ def commands(page):
 
 def test_the_tutorial(new_site):
     site = new_site()
-    site.cli("demo", "--patients", "400")
     for command in commands(REPOSITORY / "docs/tutorial.md"):
         assert site.cli(*command).stdout
     sizes = {name: patients for name, patients, *_ in site.warehouse.saved().rows}
