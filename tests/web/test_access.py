@@ -5,8 +5,10 @@ from urllib.parse import urlsplit
 
 import psycopg2
 import pytest
+from starlette.testclient import TestClient
 
-from oncochart.web.app import VIEWS
+from oncochart.web.app import VIEWS, create_app
+from oncochart.web.door import Door
 from warehouse.database import parse_url
 from warehouse.errors import InputError
 
@@ -130,3 +132,15 @@ def test_a_user_is_out_once_reset_or_removed_and_outlasts_a_restore(site, servin
 def test_the_network_needs_a_tls_proxy(site):
     assert "TLS proxy" in site.cli("serve", "--host", "0.0.0.0", status=2).stderr
     assert "https://" in site.cli("serve", "--public-url", "http://a.example", status=2).stderr
+
+
+def test_behind_a_proxy_its_address_is_accepted_and_the_cookie_is_secure(site):
+    public = "https://workbench.example.org"
+    door = Door(site.warehouse._database, steward=False, seconds=30)
+    app = create_app(door, ["http://127.0.0.1:8484", public])
+    with TestClient(app, base_url=public, follow_redirects=False) as client:
+        assert "Secure" in client.get(f"/?token={door.token}").headers["set-cookie"]
+        assert client.get("/").status_code == 200
+        assert (
+            client.post("/save", data={"name": "a"}, headers={"Origin": public}).status_code == 303
+        )
