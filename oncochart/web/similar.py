@@ -43,7 +43,8 @@ def _search(visit: Visit) -> dict[str, Any]:
     warehouse, patient = visit.warehouse, visit.patient()
     if patient is None and not visit.criteria.active:
         return {}
-    if patient is None and (size := visit.cohort().count) > MOST_MEMBERS:
+    cohort = visit.cohort() if patient is None else None
+    if cohort is not None and (size := cohort.count) > MOST_MEMBERS:
         raise InputError(
             f"This cohort has {size:,} patients, and the workbench widens up to {MOST_MEMBERS:,}. "
             "Narrow it, or use: oncochart similar --cohort"
@@ -61,8 +62,8 @@ def _search(visit: Visit) -> dict[str, Any]:
     numbers = [hit["patient_num"] for hit in hits]
     outcomes = warehouse.outcomes(numbers)
     groups = {"Similar": outcomes.people.records()}
-    if patient is None:
-        groups["Cohort"] = visit.cohort().members(0, MOST_MEMBERS).records()
+    if cohort is not None:
+        groups["Cohort"] = cohort.members(0, MOST_MEMBERS).records()
     compared = visit.patient("compare")
     heaviest = sorted(found.variables, key=lambda name: -found.weights[name])
     return {
