@@ -7,6 +7,7 @@ import polars as pl
 from warehouse.errors import InputError
 from warehouse.ontology import search
 from warehouse.session import Session
+from warehouse.spans import days_in
 
 # Long enough for a cancer's work-up and first surgery. What comes later is follow-up.
 USUAL = "180 days after index"
@@ -36,14 +37,14 @@ class Cutoff:
             raise InputError(f"Name an event to be as of, such as 'surgery' or '{USUAL}'.")
         amount, unit, direction, event = found.groups()
         is_index = event.lower() == "index"
-        sign = "-" if (direction or "").lower() == "before" else "+"
+        sign, pick = (-1, min) if (direction or "").lower() == "before" else (1, max)
         self.moments = session.frame(
-            f"""SELECT patient_num, date_kind, moment::date {sign} %(span)s::interval + '1 day'
+            f"""SELECT patient_num, date_kind, (moment::date + %(days)s + 1)::timestamp
                 FROM ({INDEX if is_index else FIRST_EVENT}) event (patient_num, date_kind, moment)
                 WHERE moment IS NOT NULL ORDER BY 1""",
             {"patient_num": pl.Int32, "own_kind": DATE_KIND, "until": MOMENT},
             {
-                "span": f"{amount or 0} {unit or 'day'}",
+                "days": sign * days_in(int(amount or 0), (unit or "day").lower(), pick),
                 "event": None if is_index else search.find(session, event.strip('"')).code,
             },
         ).rechunk()

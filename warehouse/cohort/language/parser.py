@@ -22,6 +22,7 @@ from warehouse.cohort.model import (
 )
 from warehouse.errors import InputError
 from warehouse.session import Session
+from warehouse.spans import UNITS, days_in
 
 LEVELS = {
     "same visit": Level.VISIT,
@@ -30,8 +31,7 @@ LEVELS = {
     "same tumor": Level.TUMOUR,
 }
 MILESTONES = {"index": Milestone("index_date"), "death": Milestone("death_date")}
-SPANS = {"day": ("day", 1), "week": ("day", 7), "month": ("month", 1), "year": ("year", 1)}
-DEEPEST = 40
+DEEPEST, MOST_YEARS = 40, 200
 
 Event = Criterion | Milestone
 
@@ -94,7 +94,7 @@ class _Parser:
             word, span = relation
             right = self._event(events)
             if word == "then":
-                span = ("within", *self._span()) if self.tokens.take("within") else None
+                span = self._span("within") if self.tokens.take("within") else None
             links += _links(word, span, left, right)
             left = right
         if links:
@@ -103,27 +103,27 @@ class _Parser:
             raise self.tokens.error("Expected 'before', 'after', 'within' or 'then'")
         return events[0]
 
-    def _relation(self) -> tuple[str, tuple[str, int, str] | None] | None:
+    def _relation(self) -> tuple[str, tuple[str, int] | None] | None:
         tokens = self.tokens
         if bound := tokens.take("within", "at least"):
-            span = (bound, *self._span())
+            span = self._span(bound)
             words = ("after", "before", *(("of", "around") if bound == "within" else ()))
             word = tokens.expect(*words)
             return "after" if word == "of" else word, span
         plain = tokens.take("after", "before", "then")
         return (plain, None) if plain else None
 
-    def _span(self) -> tuple[int, str]:
+    def _span(self, bound: str) -> tuple[str, int]:
         amount, unit = self.tokens.quantity()
         unit = (unit or "").lower().removesuffix("s")
         if (
-            unit not in SPANS
+            unit not in UNITS
             or amount != int(amount)
-            or not 0 <= amount <= (200 if unit == "year" else 70_000)
+            or not 0 <= days_in(int(amount), unit) <= days_in(MOST_YEARS, "year")
         ):
             self.tokens.position -= 1
             raise self.tokens.error("Expected a whole number of days, weeks, months or years")
-        return int(amount) * SPANS[unit][1], SPANS[unit][0]
+        return bound, days_in(int(amount), unit, max if bound == "within" else min)
 
     def _event(self, events: list[Event]) -> Anchor:
         tokens = self.tokens
@@ -151,12 +151,12 @@ class _Parser:
         return criterion
 
 
-def _links(word: str, span: tuple[str, int, str] | None, left: Anchor, right: Anchor) -> list[Link]:
+def _links(word: str, span: tuple[str, int] | None, left: Anchor, right: Anchor) -> list[Link]:
     later, earlier = (left, right) if word in ("after", "around") else (right, left)
     if span is None:
         return [Link(later, ">", earlier)]
-    bound, amount, unit = span
-    limit = Link(later, "<=" if bound == "within" else ">=", earlier, amount, unit)  # type: ignore[arg-type]
+    bound, days = span
+    limit = Link(later, "<=" if bound == "within" else ">=", earlier, days)
     if word == "around":
         return [limit, replace(limit, later=earlier, earlier=later)]
     return [limit, Link(later, ">=", earlier)] if bound == "within" else [limit]
