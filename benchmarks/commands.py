@@ -1,92 +1,147 @@
-"""The time and peak memory of the commands, each as a whole process, on synthetic hospitals.
+"""Each command as a whole process, and the API's functions, on a synthetic hospital.
 
-    python -m benchmarks.commands [PATIENTS...]
-
-Each command is a thin layer on one function of the API, so this times those too. The server's own
-memory is not counted. The last rows give the warehouse's size.
+A function that only does what a command does is timed by that command.
 """
 
-import os
-import shlex
 import shutil
+import subprocess
 import sys
-import tempfile
-from collections import defaultdict
-from contextlib import chdir
+import time
 from importlib.resources import files
 from pathlib import Path
 
+import polars as pl
+
 import oncochart
-from benchmarks.harness import empty_warehouse, settle, timed_process
+from benchmarks.harness import Bench, Cells, settle, timed_process
 from etl.demo.hospital import write_hospital
 
-COHORT = """'"Breast cancer" and ER = negative and "Tumour size" > 2 cm'"""
+# Not the demo's seed.
+SEED = 11
+COHORT = '"Breast cancer" and ER = negative and "Tumour size" > 2 cm'
+NIGHT = "etl run exports/hospital.toml"
 COMMANDS = {
     "`--help`": "--help",
-    "first load": "etl run {config}",
-    "a night with no change": "etl run {config}",
+    "a night with no change": NIGHT,
     "`etl status`": "etl status",
+    "`etl rejects`": "etl rejects",
+    "`etl waiting`": "etl waiting",
+    "`etl values`": "etl values",
     "`etl disagreements`": "etl disagreements",
+    "`etl draft`": "etl draft exports/his/patients.csv exports/his/labs.csv",
     "`ontology search`": "ontology search breast",
     "`ontology tree`": "ontology tree",
-    "`cohort`": f"cohort {COHORT}",
-    "with attrition and breakdowns, saved": f"cohort {COHORT} --attrition --by age --by Stage --save c",
+    "`cohort`": f"cohort '{COHORT}'",
+    "with attrition and breakdowns, saved": f"cohort '{COHORT}' --attrition --by age --by Stage --save c",
     "a sequence": "cohort 'recurrence within 2 years of surgery'",
-    "`--why`": f"cohort {COHORT} --why {{patient}}",
+    "`--why`": f"cohort '{COHORT}' --why {{patient}}",
     "export of everyone": "cohort everyone --export all.parquet",
-    "export of a cohort's facts": "cohort 'cohort c' --facts --export facts.csv",
-    "`sql`": "sql 'SELECT died, count(*) FROM patient GROUP BY 1'",
+    "export of the cohort's facts": "cohort 'cohort c' --facts --export facts.csv",
+    "`saved list`": "saved list",
+    "`saved refresh`": "saved refresh c",
+    "`sql`": "sql 'SELECT patient_num FROM patient WHERE died' --save d --format csv",
+    "`saved delete`": "saved delete d",
+    "`biobank pick`": """biobank pick "SELECT * FROM cohort_member WHERE cohort = 'c'" """,
+    "`casebase build`": "casebase build graded --label Grade",
+    "`casebase list`": "casebase list",
+    "`casebase delete`": "casebase delete graded",
     "`similar`, building its index": "similar {patient}",
     "`similar`": "similar {patient}",
     "`similar --cohort`": "similar --cohort c",
     "`validate`, on the cohort": "validate --label Grade --cohort c",
     "`associate -x`": "associate -x 'Tumour size'",
-    "`associate`, all pairs in the cohort": "associate --cohort c",
-    "`biobank pick`": """biobank pick "SELECT * FROM cohort_member WHERE cohort = 'c'" """,
+    "`associate`, all pairs in the cohort, with a report": "associate --cohort c --report pairs.html",
+    "`prepare`": "prepare --output prepared.parquet",
+    "`extract`, the MRI reports": "extract exports/radiology/reports.csv --format csv",
+    "`pirads train`": "pirads train --save model.json",
+    "`pirads predict`": "pirads predict model.json --format csv",
+    "`user add`": "user add bench --role researcher",
+    "`user list`": "user list",
+    "`user reset`": "user reset bench",
+    "`user remove`": "user remove bench",
+    "`db url`": "db url",
+    "`db audit`": "db audit",
+    "`db upgrade`": "db upgrade",
+}
+CHANGES = {
+    "`etl withdraw`": "etl withdraw {record}",
+    "`etl reinstate`": "etl reinstate {record}",
     "`db backup`": "db backup backup.zip",
     "`db restore`": "db restore backup.zip --replace",
+    "`db stop`": "db stop",
 }
+# `w` is the warehouse, `p` a patient, `some` 100 patients, and `table` has five columns of everyone.
+CALLS = {
+    "`cohort().count`": f"w.cohort('{COHORT}').count",
+    "`cohort().members`": "w.cohort('female').members(0, 50)",
+    "`masked_counts`": f"w.masked_counts('bench', '{COHORT}', by=['Stage'])",
+    "`patient`": "w.patient(p)",
+    "`steward.reports`": "w.steward.reports(p)",
+    "`outcomes`": "w.outcomes(some)",
+    "`save`": "w.save('some', some)",
+    "`variables`": "w.variables(['ER', 'Tumour size'])",
+    "`similar`, in Python": "w.similar(p)",
+    "`CaseBase.fit` and `nearest`": "oncochart.CaseBase.fit(table, label='GRADE').nearest(table[:100])",
+    "`mine`": "oncochart.mine(*table.select('KI67', 'TUMOUR_SIZE').drop_nulls())",
+}
+CALLER = """
+import sys, time, oncochart, polars
+w, p, call = oncochart.open(), int(sys.argv[1]), sys.argv[2]
+some = [n for (n,) in w.sql("SELECT patient_num FROM patient_dimension LIMIT 100").rows]
+table = polars.read_parquet("all.parquet", columns=["GRADE", "ER", "PR", "KI67", "TUMOUR_SIZE"])
+eval(call)
+start = time.perf_counter()
+eval(call)
+print(time.perf_counter() - start)
+"""
 SIZES = """
 SELECT (SELECT count(*) FROM observation_fact), pg_total_relation_size('observation_fact'),
        pg_database_size(current_database())
 """
+SOMEONE = """
+SELECT patient_num, patient_ide FROM patients_with('ER') JOIN identity.patient_mapping USING (patient_num)
+ORDER BY patient_ide LIMIT 2
+"""
 
 
-def measure(patients: int) -> dict[str, str]:
-    cells, patient = {}, None
-    with empty_warehouse() as (home, url), tempfile.TemporaryDirectory() as folder, chdir(folder):
-        os.environ["ONCOCHART_HOME"] = str(home)
-        write_hospital(exports := Path(folder) / "exports", patients)
-        config, warehouse = (
-            shutil.copy(str(files("etl.demo") / "hospital.toml"), exports),
-            oncochart.open(home),
-        )
-        for name, command in COMMANDS.items():
-            words = shlex.split(command.format(config=config, patient=patient))
-            timing = timed_process([sys.executable, "-m", "oncochart", *words])
-            cells[name] = f"{timing.seconds:.2f} s, {timing.megabytes:,.0f} MB"
-            print(patients, name, cells[name], file=sys.stderr, flush=True)
-            if name == "first load":
-                settle(url)
-                ((patient,),) = warehouse.sql(
-                    "SELECT min(patient_num) FROM patients_with('ER')"
-                ).rows
-                ((facts, table, whole),) = warehouse.steward.sql(SIZES).rows
-    return cells | {
-        "facts": f"{facts:,}",
-        "bytes a fact: its table and indexes; the whole database": f"{table // facts}; {whole // facts}",
-    }
+def measure(bench: Bench, patients: int) -> Cells:
+    with bench.place(str(patients)) as url:
+        steward = oncochart.open().steward
+        if not Path("exports").exists():
+            write_hospital(Path("exports"), patients, SEED)
+            shutil.copy(str(files("etl.demo") / "hospital.toml"), "exports")
+            yield from bench.commands({"first load": NIGHT})
+            settle(url)
+            ((facts, table, whole),) = steward.sql(SIZES).rows
+            yield "facts", f"{facts:,}"
+            yield "bytes a fact: its table and indexes; all", f"{table // facts}; {whole // facts}"
+        (patient, _), (_, record) = steward.sql(SOMEONE).rows
+        yield from bench.commands(COMMANDS, patient=patient)
+        for name, call in CALLS.items():
+            if bench.only.search(name):
+                command = [sys.executable, "-c", CALLER, str(patient), call]
+                yield name, str(timed_process(command, times_itself=True))
+        if bench.only.search(name := "`serve`, until it gives its link"):
+            yield name, f"{serve():.2f} s"
+        if bench.only.search(name := "a night that corrects 1% of the laboratory values"):
+            correct(Path("exports/his/labs.csv"))
+            yield from bench.commands({name: NIGHT})
+        yield from bench.commands(CHANGES, record=record)
 
 
-def main() -> None:
-    sizes, rows = [int(one) for one in sys.argv[1:]] or [7_000, 100_000], defaultdict(list)
-    for patients in sizes:
-        for name, cell in measure(patients).items():
-            rows[name].append(cell)
-    print("| patients |", *(f"{size:,} |" for size in sizes), "\n|---" + "|---" * len(sizes) + "|")
-    for name, cells in rows.items():
-        print(f"| {name} |", *(f"{cell} |" for cell in cells))
+def serve() -> float:
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "oncochart", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        assert "token=" in server.stdout.readline()
+        seconds = time.perf_counter() - start
+        server.terminate()
+    return seconds
 
 
-if __name__ == "__main__":
-    main()
+def correct(path: Path) -> None:
+    value = pl.col("value")
+    corrected = (value.cast(pl.Float64, strict=False) + 1).round(2).cast(pl.String)
+    chosen = pl.int_range(pl.len()) % 100 == 0
+    rows = pl.read_csv(path, infer_schema=False)
+    rows.with_columns(pl.coalesce(pl.when(chosen).then(corrected), value)).write_csv(path)

@@ -60,12 +60,12 @@ def facts(first: int, count: int, patients: int, seed: int) -> pl.DataFrame:
     )
 
 
-def write(folder: Path, count: int, seed: int = 0) -> None:
+def write(folder: Path, count: int, seed: int = 0, facts_a_patient: int = FACTS_A_PATIENT) -> None:
     """patients.csv, first.csv, and the next night both as second.csv and as night.csv.
 
     The night corrects, deletes and adds a third of 1% of the rows each, scattered at random.
     """
-    patients = count // FACTS_A_PATIENT
+    patients = count // facts_a_patient
     number = pl.int_range(patients)
     pl.select(
         mrn=number.cast(pl.String).str.zfill(8),

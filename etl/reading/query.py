@@ -56,7 +56,7 @@ class Query:
         if water and water.lower() not in names:
             raise InputError(f"{self.origin} does not return the `high_water` column '{water}'.")
         with opened, self._explained():
-            for rows in result.partitions():
+            for rows in result.partitions(BATCH_ROWS):
                 columns = list(zip(*rows, strict=True))
                 if water:
                     seen = [*columns[names.index(water.lower())], self._highest]

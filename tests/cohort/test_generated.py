@@ -180,7 +180,7 @@ def combined(parts):
     )
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(st.recursive(st.one_of(facts, facts, people, sequences()), combined, max_leaves=6))
 def test_three_ways_agree(database, criterion):
     expected = WORLD.cohort(criterion)

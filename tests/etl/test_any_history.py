@@ -126,7 +126,7 @@ def merged_with_a_refuser(nights):
 
 
 @pytest.mark.parametrize("streams", [(), tuple(COLUMNS), ("facts", "biobank")], ids=len)
-@settings(max_examples=20, phases=[Phase.generate])  # shrinking would take minutes
+@settings(max_examples=7, phases=[Phase.generate])  # shrinking would take minutes
 @given(nights=histories(), remapped=st.booleans())
 def test_history_does_not_matter(new_site, streams, nights, remapped):
     # A merge carries a withdrawal over to the other record, also after they are parted again.

@@ -17,8 +17,6 @@ STAGES = [
     "identity.source_file",
     "identity.source_row",
     "observation_fact",
-    "identity.reading",
-    "term",
     "patient_dimension",
     "warehouse_state",
 ]

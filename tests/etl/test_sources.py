@@ -6,6 +6,9 @@ from contextlib import closing
 import psycopg2
 import pytest
 
+from etl.config.source import Source
+from etl.reading.header import Request
+from etl.reading.query import Query
 from oncochart import InputError, OncochartError
 from tests.etl.clinic import contents, open_clinic
 from warehouse.database import format_url, parse_url
@@ -41,6 +44,16 @@ def test_a_query_on_sqlite(site):
     site.configure(QUERY.format(url=f"sqlite:///{site.folder}/his.db"))
     with closing(sqlite3.connect(site.folder / "his.db")) as his:
         follows_the_mark(site, his.executescript)
+
+
+def test_a_query_is_read_in_batches(monkeypatch):
+    monkeypatch.setattr("etl.reading.query.BATCH_ROWS", 40)
+    numbers = (
+        "WITH n (mrn) AS (SELECT 1 UNION SELECT mrn + 1 FROM n WHERE mrn < 100) SELECT * FROM n"
+    )
+    source = Source(url="sqlite://", query=numbers, patient="mrn", patients={})
+    table = Query(source, "The query", None).read(Request(source))
+    assert [len(chunk) for chunk in table.chunks] == [40, 40, 20]
 
 
 def test_a_query_on_postgresql_with_its_password_in_the_environment(site, server, monkeypatch):

@@ -1,7 +1,7 @@
+import cProfile
 import multiprocessing
 import subprocess
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
@@ -79,15 +79,15 @@ def test_any_text_is_read_and_spans_hold(text, language):
         "kidney invades renal vein, metastasis in node. ",
     ],
 )
-def test_time_is_linear(unit):
-    def seconds(characters):
-        started = time.process_time()
-        extract(unit * (characters // len(unit)))
-        return time.process_time() - started
+def test_work_is_linear(unit):
+    def calls(characters):
+        with cProfile.Profile() as profile:
+            extract(unit * (characters // len(unit)))
+        return sum(one.callcount for one in profile.getstats())
 
-    extract("")
-    # Quadratic work would take a hundred times as long.
-    assert seconds(20_000) < 30 * seconds(2_000) + 0.2
+    extract(unit)
+    # Quadratic work would be 25 times as much.
+    assert calls(5_000) < 7 * calls(1_000)
 
 
 @pytest.mark.parametrize("kind", ["none", "threads", "processes"])
