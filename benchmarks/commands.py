@@ -52,9 +52,9 @@ COMMANDS = {
     "`associate -x`": "associate -x 'Tumour size'",
     "`associate`, all pairs in the cohort, with a report": "associate --cohort c --report pairs.html",
     "`prepare`": "prepare --output prepared.parquet",
-    "`extract`, the MRI reports": "extract exports/radiology/reports.csv --format csv",
-    "`pirads train`": "pirads train --save model.json",
-    "`pirads predict`": "pirads predict model.json --format csv",
+    "`extract`, a tenth of the MRI reports": "extract mri.csv --format csv",
+    "`pirads train`, on those": "pirads train mri.csv --save model.json",
+    "`pirads predict`, on those": "pirads predict model.json mri.csv --format csv",
     "`user add`": "user add bench --role researcher",
     "`user list`": "user list",
     "`user reset`": "user reset bench",
@@ -115,6 +115,7 @@ def measure(bench: Bench, patients: int) -> Cells:
             ((facts, table, whole),) = steward.sql(SIZES).rows
             yield "facts", f"{facts:,}"
             yield "bytes a fact: its table and indexes; all", f"{table // facts}; {whole // facts}"
+        pl.read_csv("exports/radiology/reports.csv").gather_every(10).write_csv("mri.csv")
         (patient, _), (_, record) = steward.sql(SOMEONE).rows
         yield from bench.commands(COMMANDS, patient=patient)
         for name, call in CALLS.items():
@@ -132,8 +133,8 @@ def measure(bench: Bench, patients: int) -> Cells:
 def serve() -> float:
     start = time.perf_counter()
     command = [sys.executable, "-m", "oncochart", "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        assert "token=" in server.stdout.readline()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        assert b"token=" in server.stdout.readline()
         seconds = time.perf_counter() - start
         server.terminate()
     return seconds

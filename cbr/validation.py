@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -23,6 +24,8 @@ Setting = tuple[float, int]
 LAMBDAS = (0.0, 0.25, 0.5, 0.75, 1.0)
 KS = (1, 3, 5, 9, 15, 25)
 _INNER_FOLDS = 5
+# No further inner fold is tried once so many patients have been held out.
+_ENOUGH_TO_CHOOSE = 1_000
 _LARGEST_K = 200
 # Beyond so many patients, a sample tells as much as folds over all of them.
 _MOST_FOLDED, _SAMPLED_CASES, _SAMPLED_HELD_OUT = 20_000, 10_000, 2_000
@@ -136,13 +139,14 @@ def validate(
         sampled = replace(protocol, cases=_SAMPLED_CASES, held_out=_SAMPLED_HELD_OUT)
         protocol = sampled if len(table) > _MOST_FOLDED else replace(protocol, folds=10)
     splits = list(protocol.splits(classes, grouped))
-    trial = _Trial(table, classes, label, fitting, sorted(set(lam)), sorted(set(k)), executor)
+    # The workers take a split each or, if there is only one, share its searches.
+    outer, inner = (executor, None) if len(splits) > 1 else (None, executor)
+    trial = _Trial(table, classes, label, fitting, sorted(set(lam)), sorted(set(k)), inner)
+    results = (outer.map if outer else map)(partial(trial.run, grouped, protocol.seed), splits)
 
     truths, guesses, scores, baseline = [], [], [], 0
     right: Counter[Setting] = Counter()
-    for done, (known, held) in enumerate(splits, 1):
-        votes = trial.votes(known, held)
-        chosen = trial.choose(known, grouped, protocol.seed, list(votes))
+    for done, ((known, held), (votes, chosen)) in enumerate(zip(splits, results, strict=True), 1):
         right.update({one: int((vote == classes[held]).sum()) for one, vote in votes.items()})
         truths.append(classes[held])
         guesses.append(votes[chosen])
@@ -179,6 +183,12 @@ class _Trial:
     ks: list[int]
     executor: Executor | None
 
+    def run(
+        self, groups: Integers | None, seed: int, split: Split
+    ) -> tuple[dict[Setting, Integers], Setting]:
+        votes = self.votes(*split)
+        return votes, self.choose(split[0], groups, seed, list(votes))
+
     def votes(self, known: Integers, held: Integers) -> dict[Setting, Integers]:
         """Each setting's classes for `held`. A tie goes to the class of the nearest neighbour."""
         if len(np.unique(self.classes[known])) == 1:
@@ -201,12 +211,14 @@ class _Trial:
         """By cross-validation within the case base."""
         own = None if groups is None else groups[known]
         folds = min(_INNER_FOLDS, len(known) if own is None else len(np.unique(own)))
-        right = Counter(dict.fromkeys(settings, 0))
+        right, tried = Counter(dict.fromkeys(settings, 0)), 0
         if len(settings) > 1 and folds > 1:
             for inner, held in Protocol(folds, seed=seed).splits(self.classes[known], own):
                 votes = self.votes(known[inner], known[held])
                 for one in right.keys() & votes.keys():
                     right[one] += int((votes[one] == self.classes[known[held]]).sum())
+                if (tried := tried + len(held)) >= _ENOUGH_TO_CHOOSE:
+                    break
         return _best(right)
 
 

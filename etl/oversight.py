@@ -92,13 +92,13 @@ def disagreements(session: Session, source: str | None) -> Rows:
     return _about(
         session,
         source,
-        """WITH valued AS (
+        """WITH valued AS NOT MATERIALIZED (
                SELECT f.*, coalesce(t.variable, t.code) AS variable,
                       CASE valtype_cd WHEN 'T' THEN tval_char ELSE concat_ws(
                           ' ', nullif(comparator_sign(tval_char), '='), nval_num::float8,
                           'to ' || nval_high::float8) END AS shown
                FROM observation_fact f JOIN term t ON t.code = concept_cd
-               WHERE valtype_cd IN ('N', 'T') AND patient_num IN (SELECT patient_num FROM identity.report)
+               WHERE valtype_cd IN ('N', 'T')
            ), compared AS (
                SELECT r.patient_num, r.row_num, r.variable, r.shown, r.derived, r.span_start, r.span_end,
                       string_agg(DISTINCT s.shown, ', ') AS stated,
@@ -109,7 +109,7 @@ def disagreements(session: Session, source: str | None) -> Rows:
                  AND (r.tumour_side <> s.tumour_side OR r.tumour_episode <> s.tumour_episode) IS NOT TRUE
                GROUP BY 1, 2, 3, 4, 5, 6, 7
                HAVING NOT bool_or(CASE
-                   WHEN r.valtype_cd = 'T' THEN EXISTS (
+                   WHEN r.valtype_cd = 'T' THEN r.concept_cd = s.concept_cd OR EXISTS (
                        SELECT FROM term_closure WHERE (ancestor, descendant)
                            IN ((r.concept_cd, s.concept_cd), (s.concept_cd, r.concept_cd)))
                    WHEN s.tval_char LIKE 'L%%' THEN r.nval_num <= s.nval_num

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 Span = tuple[int, int]
 
 _CELL_EDGE = re.compile(r"[|│｜\t]|(?:(?<=[^\s.:])|(?<=\bNo\.)) {2,}(?=\S)")
+_MAY_HAVE_CELLS = re.compile(r"[|│｜\t]|  ")
 # A row whose cells are single words: no punctuation but a decimal point.
 _BARE_ROW = re.compile(r"(?:[^\s.,;:。，；：]++(?:\.\d\S*+)? ){3,15}[^\s.,;:。，；：]++\s*")
 _WORD = re.compile(r"\S+")
@@ -22,7 +23,9 @@ _WRAPPED_FROM = 36
 
 def tidy(text: str, plain: str) -> str:
     """`plain` with the same offsets, where each label has a colon and no sentence is wrapped."""
-    marked = "".join("\t" if own == "\t" else one for own, one in zip(text, plain, strict=True))
+    marked = plain
+    if "\t" in text:
+        marked = "".join("\t" if own == "\t" else one for own, one in zip(text, plain, strict=True))
     marked = _EMPHASIS.sub(lambda found: " " * len(found[0]), marked)
     marked = _LEADER.sub(lambda found: ":".ljust(len(found[0])), marked)
     marked = _TWO_CELLS.sub(
@@ -90,6 +93,8 @@ def extent(titles: list[Span], rows: list[list[Span]]) -> Span:
 
 def _cells(text: str, start: int, end: int) -> list[Span]:
     line = text[start:end]
+    if not _MAY_HAVE_CELLS.search(line):
+        return []
     edges = list(re.finditer(r"[|│｜\t]", line)) or list(_CELL_EDGE.finditer(line))
     cuts = [0, *(at for edge in edges for at in edge.span()), len(line)]
     cells = []

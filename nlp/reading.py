@@ -5,12 +5,12 @@ import os
 import pickle
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from functools import partial
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from spacy.language import Language
 
@@ -25,10 +25,11 @@ from nlp.terms import Names, Terms, matcher
 
 Contexts = Iterable[Mapping[str, Any] | None]
 _Batch = list[tuple[str, Case]]
+Result = TypeVar("Result")
 
 # A fifth of a second of work or less: enough to hide the cost of sending it to another process.
 _BATCH_CHARACTERS = 200_000
-_BATCH_REPORTS = 500
+_BATCH_REPORTS = 150
 _BATCHES_A_WORKER = 4
 # spaCy remembers every word it has seen. Starting afresh past this many keeps memory flat.
 _VOCABULARY_LIMIT = 100_000
@@ -73,7 +74,7 @@ def extract(
     check_language(language)
     _check_text(text, "the report")
     case = case_from({"age": age, "site": site, "edition": edition, "date": date})
-    return _read([(text, case)], language, matcher(terms), rules)[0]
+    return _read(_itself, [(text, case)], language, matcher(terms), rules)[0]
 
 
 def extract_many(
@@ -104,14 +105,24 @@ def extract_each(
     rules: Folder = None,
 ) -> Iterator[Report]:
     """As `extract_many`, but lazily: only a few batches of texts and reports are held at once."""
+    return map_reports(_itself, texts, language, executor, contexts, terms, rules)
+
+
+def map_reports(
+    then: Callable[[str, Report], Result],
+    texts: Iterable[str],
+    language: str = "en",
+    executor: Executor | None = None,
+    contexts: Contexts | None = None,
+    terms: Names | Terms | None = None,
+    rules: Folder = None,
+) -> Iterator[Result]:
+    """What `then` makes of each text and its report. It runs in the workers, so must be picklable."""
     load(language, rules)
     if isinstance(texts, str):
         raise ReportError("expected several reports but got one string; put it in a list")
-    batches, built = _batches(texts, contexts), matcher(terms)
-    if executor is None:
-        return (report for batch in batches for report in _read(batch, language, built, rules))
     folder = None if rules is None else Path(rules).absolute()
-    return _share(executor, batches, language, built, folder)
+    return _map(then, _batches(texts, contexts), language, executor, matcher(terms), folder)
 
 
 def assertion(
@@ -159,36 +170,68 @@ def _batches(texts: Iterable[str], contexts: Contexts | None) -> Iterator[_Batch
         yield batch
 
 
-def _read(batch: _Batch, language: str, terms: Terms | None, folder: Folder) -> list[Report]:
+def _itself(text: str, report: Report) -> Report:
+    return report
+
+
+def _read(
+    then: Callable[[str, Report], Result],
+    batch: _Batch,
+    language: str,
+    terms: Terms | None,
+    folder: Folder,
+) -> list[Result]:
     nlp = _pipelines.get(language, folder)
-    reports = []
+    results = []
     for text, case in batch:
         doc = nlp.make_doc(text)
         sheet = sheet_of(doc)
         sheet.case, sheet.terms = case, terms
-        reports.append(nlp(doc)._.report)
-    return reports
+        results.append(then(text, nlp(doc)._.report))
+    return results
+
+
+def _map(
+    then: Callable[[str, Report], Result],
+    batches: Iterator[_Batch],
+    language: str,
+    executor: Any,
+    terms: Terms | None,
+    folder: Folder,
+) -> Iterator[Result]:
+    """An executor may have a `start_up`: how many more characters make it worth starting."""
+    first = []
+    while getattr(executor, "start_up", 0) > 0:
+        if (batch := next(batches, None)) is None:
+            executor = None
+        else:
+            first.append(batch)
+            executor.start_up -= sum(len(text) for text, _ in batch)
+    if executor is None:
+        for batch in chain(first, batches):
+            yield from _read(then, batch, language, terms, folder)
+        return
+    digest, payload = terms.packed if terms else (None, None)
+    work = partial(_work, then, language, folder, folder and fingerprint(folder), digest)
+    yield from _share(executor, work, chain(first, batches), payload)
 
 
 def _share(
     executor: Executor,
+    work: Callable[[_Batch, bytes | None], list[Result] | None],
     batches: Iterator[_Batch],
-    language: str,
-    terms: Terms | None,
-    folder: Folder,
-) -> Iterator[Report]:
+    payload: bytes | None,
+) -> Iterator[Result]:
     """A matcher can be tens of megabytes, so it is sent only after a worker says it lacks it."""
-    digest, payload = terms.packed if terms else (None, None)
     width = getattr(executor, "width", os.cpu_count() or 1)
-    work = partial(_work, language, folder, folder and fingerprint(folder), digest)
-    waiting: deque[tuple[_Batch, Future[list[Report] | None]]] = deque()
+    waiting: deque[tuple[_Batch, Future[list[Result] | None]]] = deque()
 
-    def oldest() -> list[Report]:
+    def oldest() -> list[Result]:
         batch, future = waiting.popleft()
-        reports = future.result()
-        if reports is None:
-            reports = executor.submit(work, batch, payload).result()
-        return reports or []
+        results = future.result()
+        if results is None:
+            results = executor.submit(work, batch, payload).result()
+        return results or []
 
     try:
         for number, batch in enumerate(batches):
@@ -205,13 +248,14 @@ def _share(
 
 
 def _work(
+    then: Callable[[str, Report], Result],
     language: str,
     folder: Folder,
     rules: object,
     digest: str | None,
     batch: _Batch,
     payload: bytes | None,
-) -> list[Report] | None:
+) -> list[Result] | None:
     if folder and fingerprint(folder) != rules:
         raise ReportError(f"a worker has other rules in {folder}; give every machine the same")
     terms = None
@@ -220,4 +264,4 @@ def _work(
             return None
         _received.clear()
         terms = _received[digest] = pickle.loads(payload)
-    return _read(batch, language, terms, folder)
+    return _read(then, batch, language, terms, folder)

@@ -1,4 +1,4 @@
-"""The working copy of a report that the components share, kept at `doc._.sheet`.
+"""The working copy of a report that the components share, kept in `doc.user_data`.
 
 Components match characters, not tokens: OCR glues and splits words where no tokenizer expects.
 They look around a mention only through windows of fixed width, which keeps time linear.
@@ -20,7 +20,8 @@ from nlp.lexicon import Hit
 from nlp.report import Answer, Assertion, Finding, Lesion, Section, Value
 from nlp.terms import Terms
 
-Doc.set_extension("sheet", default=None, force=True)
+# An extension of `doc._` would be several times slower to reach.
+KEY = "oncochart_sheet"
 
 
 @dataclass
@@ -132,9 +133,9 @@ def rules_of(nlp: Language) -> rules.Rules:
 
 def sheet_of(doc: Doc) -> Sheet:
     """The doc's sheet, made on first use so that components work behind any tokenizer."""
-    sheet: Sheet | None = doc._.sheet
+    sheet: Sheet | None = doc.user_data.get(KEY)
     if sheet is None:
-        sheet = doc._.sheet = Sheet(doc.text)
+        sheet = doc.user_data[KEY] = Sheet(doc.text)
     return sheet
 
 

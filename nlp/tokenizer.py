@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import registry
 
-from nlp.sheet import Sheet
+from nlp.sheet import KEY, Sheet
 
 # A word, a number, a run of white space or any one character (so each Chinese character).
 _TOKEN = re.compile(r"([A-Za-zÀ-ÖØ-öø-ÿ]+|\d+|\s+|.)( ?)")
@@ -26,7 +26,7 @@ def create_tokenizer() -> Callable[[Language], Callable[[str], Doc]]:
             words = [word for word, _ in tokens]
             doc = Doc(nlp.vocab, words=words, spaces=[space == " " for _, space in tokens])
             # Doc.text would rebuild the string token by token.
-            doc._.sheet = Sheet(text)
+            doc.user_data[KEY] = Sheet(text)
             return doc
 
         return tokenize

@@ -4,8 +4,11 @@ import itertools
 import logging
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +19,9 @@ from etl.config.file import parse_dialect
 from etl.reading.texts import is_table, read_records, read_texts
 from nlp import rules as rule_files
 from nlp.mri import HINTS
-from nlp.phrases.model import Model
-from nlp.phrases.ngrams import phraser
-from nlp.reading import extract, extract_each
+from nlp.phrases.model import Model, Prediction
+from nlp.phrases.ngrams import Phrase, phraser
+from nlp.reading import extract, map_reports
 from nlp.report import Report
 from warehouse.database import Database
 from warehouse.errors import InputError
@@ -73,6 +76,7 @@ def train_pirads(
     rules: File | None = None,
     save: File | None = None,
     report: File | None = None,
+    executor: Executor | None = None,
     progress: Callable[[int, int], object] = lambda done, total: None,
     **dialect: Any,
 ) -> "Training":
@@ -91,18 +95,16 @@ def train_pirads(
     language = language or (
         "zh" if 2 * sum(bool(CHINESE.search(e.text)) for e in entries) > len(entries) else "en"
     )
-    phrases = phraser(rule_files.load(language, rules)).phrases
     has_scores = any(entry.score for entry in entries)
+    phrased = partial(_phrased, language, rules, not inputs)
+    read = map_reports(phrased, (e.text for e in entries), language, executor, rules=rules)
     kept, seen = [], 0
-    for entry, read in zip(
-        entries, extract_each((e.text for e in entries), language, rules=rules), strict=True
-    ):
-        if not inputs and not read.is_prostate_mri:
-            continue
-        seen += 1
-        stated = _given(entry) if has_scores else _stated(read)
-        if stated and (found := phrases(entry.text, read)):
-            kept.append((found, stated, entry.patient))
+    for entry, found in zip(entries, read, strict=True):
+        if found:
+            seen += 1
+            stated, phrases = found
+            if (stated := _given(entry) if has_scores else stated) and phrases:
+                kept.append((phrases, stated, entry.patient))
     if not kept:
         raise InputError(
             "No report has both findings and a score from 1 to 5."
@@ -139,24 +141,25 @@ def predict_pirads(
     score: str | None = None,
     id: str | None = None,
     rules: File | None = None,
+    executor: Executor | None = None,
     **dialect: Any,
 ) -> pl.DataFrame:
     """A row for each report of text files, tables and JSON Lines."""
     model = model if isinstance(model, Model) else Model.load(model)
-    phrases = phraser(rule_files.load(model.language, rules)).phrases
     sources = [source] if isinstance(source, str | os.PathLike | Database) else source
     named = {"text": column, "score": score, "id": id}
     entries, texts = itertools.tee(
         entry for one in sources for entry in _entries(one, named, dialect)
     )
-    rows = []
-    for read, entry in zip(
-        extract_each((e.text for e in texts), model.language, rules=rules), entries, strict=True
-    ):
-        if isinstance(source, Database) and not read.is_prostate_mri:
+    stored, rows = isinstance(source, Database), []
+    predicted = partial(_predicted, model, rules, stored)
+    read = map_reports(predicted, (e.text for e in texts), model.language, executor, rules=rules)
+    for result, entry in zip(read, entries, strict=True):
+        if not result:
             continue
-        row = entry.place | {"stated": (stated := _given(entry) or _stated(read))}
-        if found := model.predict(phrases(entry.text, read)):
+        stated, found = _given(entry) or result[0], result[1]
+        row = entry.place | {"stated": stated}
+        if found:
             row |= {
                 "predicted": found.score,
                 "probability": found.probability,
@@ -165,13 +168,28 @@ def predict_pirads(
             row |= {"evidence": "; ".join(found.evidence), "path": "; ".join(found.path)}
             row["disagrees"] = found.disagrees_with(stated) if stated else None
         rows.append(row)
-    stored = isinstance(source, Database)
     place = (
         {"patient_num": pl.Int64, "source": pl.String}
         if stored
         else {"file": pl.String, "row": pl.Int64}
     )
     return pl.DataFrame(rows, place | {"id": pl.String} | PREDICTED)
+
+
+def _phrased(
+    language: str, rules: File | None, only_mri: bool, text: str, report: Report
+) -> tuple[int | None, Counter[Phrase]] | None:
+    """The stated score, and the phrases."""
+    if only_mri and not report.is_prostate_mri:
+        return None
+    return _stated(report), phraser(rule_files.load(language, rules)).phrases(text, report)
+
+
+def _predicted(
+    model: Model, rules: File | None, only_mri: bool, text: str, report: Report
+) -> tuple[int | None, Prediction | None] | None:
+    found = _phrased(model.language, rules, only_mri, text, report)
+    return found and (found[0], model.predict(found[1]))
 
 
 def _entries(

@@ -6,6 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 
+# Starting the processes costs about as much as they save on so many characters of reports.
+START_UP = 2_000_000
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -36,7 +39,9 @@ def processes() -> Executor:
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn"), _leave_with_parent)
+    pool = ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn"), _leave_with_parent)
+    pool.start_up = START_UP  # type: ignore[attr-defined]
+    return pool
 
 
 def _leave_with_parent() -> None:

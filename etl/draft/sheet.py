@@ -24,6 +24,8 @@ Kind = Literal["empty", "date", "number", "text"]
 # A column is of a kind if this share of its cells is. The rest are mistakes, to be reported.
 MOST = 0.8
 BRACKETED_MARKER = r"(?i)^\[(?:not |un|discrep|missing)[a-z ]*\]$"
+# Too short for a date. Looking for dates would take most of a wide table's time.
+SHORT_NUMBER = r"(?-u)^-?\d{1,7}(?:[.,]\d+)?$"
 MOST_COLUMNS = 2000
 
 
@@ -130,8 +132,10 @@ def _kind(texts: pl.Series, dialect: Dialect) -> Kind:
     sample = texts.gather_every(1 + len(texts) // 500)
     if sample.str.contains(r"\d").mean() < MOST:  # type: ignore[operator]
         return "text"
+    form = dialect.date_format if dialect.date_format != "excel" else None
+    if not form and _mostly(sample.str.contains(SHORT_NUMBER)):
+        return "number"
     for order in ("day-first", "month-first"):
-        form = dialect.date_format if dialect.date_format != "excel" else None
         if _mostly(dates.parse_iso(dates.to_iso(sample, order, form)).is_not_null()):
             return "date"
     return "number" if _mostly(sample.str.contains(NUMERIC)) else "text"

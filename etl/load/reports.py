@@ -1,7 +1,8 @@
 """Stores reports, and reads those that have not been read under today's rules."""
 
 import hashlib
-from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -11,7 +12,7 @@ from etl.load.context import Run
 from etl.load.feed import Feed, Recipe
 from etl.mapping.findings import map_findings, stored_answers
 from nlp.report import Report
-from nlp.rules import fingerprint, load
+from nlp.rules import Folder, fingerprint, load
 from warehouse.errors import InputError
 from warehouse.ontology.derived import IMPORTED
 from warehouse.ontology.terms import names_in_text
@@ -19,8 +20,6 @@ from warehouse.session import Session
 
 READINGS = {"patient_num": pl.Int32, "digest": pl.String, "answers": pl.String}
 REPORT_COLUMNS = ("report_id", "report_date", "digest", "text")
-# Starting a worker costs about as much as reading this many characters.
-WORTH_WORKERS = 3_000_000
 
 # The terms that are looked for in reports: those of the ontologies that the steward has loaded.
 SOUGHT = f"FROM term WHERE declared AND origin <> '{IMPORTED}'"
@@ -63,18 +62,17 @@ def load_reports(run: Run, feed: Feed, reports: pl.DataFrame) -> list[pl.DataFra
     which = ["patient_num", "digest"]
     unread = reports.with_row_index().join(known, which, how="anti").unique(which)
     if len(unread):
-        from nlp.reading import extract_each
+        from nlp.reading import map_reports
 
-        many = unread["text"].str.len_bytes().sum() > WORTH_WORKERS
-        read = extract_each(
+        answers = map_reports(
+            partial(_stored, _model(feed.recipe), folder and Path(folder).absolute()),
             unread["text"],
             language,
-            run.options.executor if many else None,
-            contexts=(contexts[index] for index in unread["index"]),
-            terms=_matcher(run),
-            rules=folder,
+            run.options.executor,
+            (contexts[index] for index in unread["index"]),
+            _matcher(run),
+            folder,
         )
-        answers = map(_storing(feed.recipe, language), unread["text"], read)
         readings = unread.select(*which, answers=pl.Series(answers))
         run.session.copy("identity.reading", readings)
         run.summary.reports_read += len(unread)
@@ -96,21 +94,14 @@ def _model(recipe: Recipe) -> Any:
     return model
 
 
-def _storing(recipe: Recipe, language: str) -> Callable[[str, Report], str]:
+def _stored(model: Any, folder: Folder, text: str, report: Report) -> str:
     """A report's answers as they are kept, with the score that a model gives it."""
+    if not (model and report.is_prostate_mri):
+        return stored_answers(report)
     from nlp.phrases.ngrams import phraser
 
-    model = _model(recipe)
-
-    def stored(text: str, report: Report) -> str:
-        if not (model and report.is_prostate_mri):
-            return stored_answers(report)
-        predicted = model.predict(phraser(load(language, recipe.rules)).phrases(text, report))
-        return stored_answers(
-            report, predicted and (predicted.score, predicted.probability, len(text))
-        )
-
-    return stored
+    predicted = model.predict(phraser(load(model.language, folder)).phrases(text, report))
+    return stored_answers(report, predicted and (predicted.score, predicted.probability, len(text)))
 
 
 def _matcher(run: Run) -> Any:

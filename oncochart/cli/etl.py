@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 import oncochart
 from oncochart.cli.options import DryRun, Form, Scheduler, assignments, with_dialect, with_warehouse
 from oncochart.cli.output import Format, note, progress, show
+from oncochart.workers import cluster_or, processes
 
 if TYPE_CHECKING:
     from etl.load.summary import Summary
@@ -41,8 +42,6 @@ def run(
 
     Example: oncochart etl run hospital.toml --data /srv/exports
     """
-    from oncochart.workers import cluster_or, processes
-
     with progress() as report, cluster_or(processes, scheduler) as executor:
         summary = warehouse.steward.run(
             config,
@@ -102,7 +101,7 @@ def load(
 
     Example: oncochart load study.xlsx --id "Patient ID" --no-consent-required
     """
-    with progress() as report:
+    with progress() as report, processes() as executor:
         summary = warehouse.steward.load(
             path,
             consent_required=not no_consent_required,
@@ -123,6 +122,7 @@ def load(
             allow_loss=allow_loss,
             dialect=dialect,
             dry_run=dry_run,
+            executor=executor,
             progress=report,
         )
     finish(summary, form)

@@ -11,6 +11,7 @@ import oncochart
 from oncochart.cli.options import Form, with_dialect, with_warehouse
 from oncochart.cli.output import Format, note, progress, show, show_json
 from oncochart.values import cell
+from oncochart.workers import processes
 from warehouse.errors import InputError
 from warehouse.wording import counted
 
@@ -55,11 +56,11 @@ def train(
     Example: oncochart pirads train reports.xlsx --save model.json --report tree.html
     """
     run = partial(oncochart.train_pirads, file) if file else warehouse.steward.train_pirads
-    with progress() as told:
+    with progress() as told, processes() as executor:
         training = run(
             column=column, score=score, patient=patient, language=language, folds=folds,
             min_patients=min_patients, shuffle=shuffle, seed=seed, rules=rules, save=save,
-            report=report, progress=partial(told, "Cross-validating"), **dialect,
+            report=report, executor=executor, progress=partial(told, "Cross-validating"), **dialect,
         )  # fmt: skip
     if form is Format.json:
         counts = {name: getattr(training, name) for name in ("reports", "groups", "folds")}
@@ -107,7 +108,10 @@ def predict(
         if files
         else warehouse.steward.predict_pirads
     )
-    rows = run(model, column=column, score=score, id=id, rules=rules, **dialect)
+    with processes() as executor:
+        rows = run(
+            model, column=column, score=score, id=id, rules=rules, executor=executor, **dialect
+        )
     if disagreements and not rows["stated"].count():
         raise InputError(
             "No report states a score to disagree with. If a column has them, name it with --score."

@@ -29,8 +29,6 @@ FINDING = [
 ]
 LESION = ["lesion", "pirads", "size_mm", "side", "zones", "levels"]
 ANSWERS = [*KINDS, "derived", "conflicts"]
-# Starting a worker costs about as much as reading this many bytes.
-WORTH_WORKERS = 3_000_000
 
 
 @with_dialect
@@ -81,7 +79,6 @@ def extract(
             yield one.name, one.text, one.report
 
     with cluster_or(processes, scheduler) as workers:
-        large = sum(file.stat().st_size for file in files if file.is_file()) > WORTH_WORKERS
         read = kept(
             oncochart.extract_files(
                 files,
@@ -91,7 +88,7 @@ def extract(
                 context={"site": site, "age": age, "edition": edition},
                 ontology=ontology,
                 rules=rules,
-                executor=workers if large or scheduler else None,
+                executor=workers,
                 **dialect,
             )
         )

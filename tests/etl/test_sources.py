@@ -52,7 +52,7 @@ def test_a_query_is_read_in_batches(monkeypatch):
         "WITH n (mrn) AS (SELECT 1 UNION SELECT mrn + 1 FROM n WHERE mrn < 100) SELECT * FROM n"
     )
     source = Source(url="sqlite://", query=numbers, patient="mrn", patients={})
-    table = Query(source, "The query", None).read(Request(source))
+    table = Query(source, "The query", None).read(Request(source, ["mrn"]))
     assert [len(chunk) for chunk in table.chunks] == [40, 40, 20]
 
 

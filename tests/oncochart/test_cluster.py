@@ -14,6 +14,7 @@ from polars.testing import assert_frame_equal
 import oncochart
 from cbr import search
 from nlp.reading import extract_many
+from tests.etl.clinic import contents, open_clinic
 
 LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
 TEXTS = [f"Invasive carcinoma of the breast, {n % 60 + 1} mm. pN{n % 3}." for n in range(1600)]
@@ -65,6 +66,35 @@ def test_a_batch_of_searches_is_shared_out(cluster, demo, monkeypatch):
         for question in ({"patient_num": patients}, {"cohort": "ER = negative"}):
             shared = demo.warehouse.similar(**question, executor=executor).table
             assert_frame_equal(shared, demo.warehouse.similar(**question).table, check_exact=True)
+
+
+def test_a_batch_of_searches_survives_a_killed_worker(cluster, monkeypatch):
+    frame = pl.DataFrame(np.random.default_rng(0).normal(size=(3000, 5)))
+    cases = oncochart.CaseBase.fit(frame)
+    with oncochart.dask_cluster(cluster.scheduler_address) as executor:
+        executor.width, whole, killed = 12, executor.map, []
+
+        def interrupted(*arguments):
+            for at, part in enumerate(whole(*arguments)):
+                if at == 1:
+                    killed.append(kill_one(cluster))
+                yield part
+
+        monkeypatch.setattr(executor, "map", interrupted)
+        shared = cases.nearest(frame, executor=executor)
+    local = cases.nearest(frame)
+    assert killed
+    assert (shared.rows == local.rows).all()
+    assert (shared.distance == local.distance).all()
+
+
+def test_a_night_reads_its_reports_on_the_cluster(cluster, new_site):
+    shared, local = open_clinic(new_site()), open_clinic(new_site())
+    before = cluster.scheduler.n_tasks
+    shared.cli("etl", "run", shared.config, "--scheduler", cluster.scheduler_address)
+    assert cluster.scheduler.n_tasks > before
+    local.run()
+    assert contents(shared) == contents(local)
 
 
 def test_commands_take_a_scheduler(cluster, demo):
