@@ -30,6 +30,11 @@ from warehouse.session import COPY_BLOCK, Session
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+# A partitioned table can be copied out only through a query.
+WRITE, READ = (
+    "COPY (SELECT {columns} FROM {table}) TO STDOUT",
+    "COPY {table} ({columns}) FROM STDIN",
+)
 # Passwords belong to the server that they were made for.
 NOT_SAVED = {"identity.login", "identity.account"}
 
@@ -56,7 +61,7 @@ def back_up(database: Database, path: Path) -> None:
                 for table, columns in tables.items():
                     member: Any = archive.open(table, "w", force_zip64=True)
                     with BufferedWriter(member, COPY_BLOCK) as stream:
-                        session.cursor().copy_expert(_copy(table, columns, "TO STDOUT"), stream)
+                        session.cursor().copy_expert(_copy(WRITE, table, columns), stream)
             file.flush()
             os.fsync(descriptor)
             audit.record(session, "backup", str(path))
@@ -127,9 +132,7 @@ def _fill(
                     "qt_"
                 ):  # foreign keys need their indexes
                     bulk.prepare(table, archive.getinfo(table).file_size // 100 + 1)
-                session.cursor().copy_expert(
-                    _copy(table, columns, "FROM STDIN"), member, COPY_BLOCK
-                )
+                session.cursor().copy_expert(_copy(READ, table, columns), member, COPY_BLOCK)
         except KeyError:
             raise _damaged(path) from None
     bulk.finish()
@@ -172,6 +175,6 @@ def _name(table: str) -> sql.Identifier:
     return sql.Identifier(*table.split("."))
 
 
-def _copy(table: str, columns: list[str], direction: str) -> sql.Composed:
+def _copy(statement: str, table: str, columns: list[str]) -> sql.Composed:
     names = sql.SQL(", ").join(map(sql.Identifier, columns))
-    return sql.SQL("COPY {} ({}) {}").format(_name(table), names, sql.SQL(direction))
+    return sql.SQL(statement).format(table=_name(table), columns=names)

@@ -126,9 +126,9 @@ def _call(code: str, function: _Parcel, arguments: _Parcel) -> Any:
 
 @cache
 def _code() -> str:
-    """A digest of the algorithms and their rules."""
+    """A digest of the code and the rules that workers run."""
     digest = hashlib.sha256()
-    for package in ("nlp", "cbr", "analytics"):
+    for package in ("nlp", "cbr", "analytics", "etl"):
         for file in sorted(Path(str(files(package))).rglob("*")):
             if file.suffix in (".py", ".toml"):
                 digest.update(file.read_bytes())

@@ -28,6 +28,6 @@ specimen = Table(
     "specimen",
     metadata,
     Column("specimen_num", Integer, primary_key=True, autoincrement=False),
-    Column("patient_num", Integer, nullable=False, index=True),
+    Column("patient_num", Integer, primary_key=True, index=True),
     *specimen_columns(),
 )

@@ -18,10 +18,10 @@ def _status(nullable: bool) -> Column[int]:
 
 def _member_columns(key: str) -> list[Column[Any]]:
     return [
-        Column(key, BigInteger, primary_key=True),
+        Column(key, BigInteger, primary_key=True, autoincrement=True),
         _owned_by("result_instance_id", "qt_query_result_instance"),
         Column("set_index", Integer),
-        Column("patient_num", Integer),
+        Column("patient_num", Integer, primary_key=True),
     ]
 
 

@@ -47,7 +47,7 @@ WITH secret AS (
     SELECT patient_num, row_num, 'protected value', text FROM secret
 )
 UPDATE observation_fact f SET tval_char = NULL, nval_num = NULL, row_num = s.row_num
-FROM secret s WHERE f.ctid = s.place
+FROM secret s WHERE f.ctid = s.place AND f.patient_num = s.patient_num
 """
 DECLARE = """
 UPDATE warehouse_state SET imported = true, synthetic = false;

@@ -661,7 +661,7 @@ def upgrade() -> None:
         sa.Column("date_kind", sa.CHAR(length=1), server_default="C", nullable=False),
         sa.Column("sourcesystem_cd", sa.String(length=50), nullable=True),
         sa.Column("upload_id", sa.Integer(), nullable=True),
-        sa.PrimaryKeyConstraint("specimen_num", name=op.f("specimen_pk")),
+        sa.PrimaryKeyConstraint("specimen_num", "patient_num", name=op.f("specimen_pk")),
     )
     op.create_index(op.f("specimen_patient_num_ix"), "specimen", ["patient_num"], unique=False)
     op.create_table(
@@ -839,10 +839,10 @@ def upgrade() -> None:
     )
     op.create_table(
         "qt_patient_enc_collection",
-        sa.Column("patient_enc_coll_id", sa.BigInteger(), nullable=False),
+        sa.Column("patient_enc_coll_id", sa.BigInteger(), autoincrement=True, nullable=False),
         sa.Column("result_instance_id", sa.Integer(), nullable=True),
         sa.Column("set_index", sa.Integer(), nullable=True),
-        sa.Column("patient_num", sa.Integer(), nullable=True),
+        sa.Column("patient_num", sa.Integer(), nullable=False),
         sa.Column("encounter_num", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
             ["result_instance_id"],
@@ -850,7 +850,9 @@ def upgrade() -> None:
             name=op.f("qt_patient_enc_collection_result_instance_id_fk"),
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("patient_enc_coll_id", name=op.f("qt_patient_enc_collection_pk")),
+        sa.PrimaryKeyConstraint(
+            "patient_enc_coll_id", "patient_num", name=op.f("qt_patient_enc_collection_pk")
+        ),
     )
     op.create_index(
         op.f("qt_patient_enc_collection_result_instance_id_ix"),
@@ -860,17 +862,19 @@ def upgrade() -> None:
     )
     op.create_table(
         "qt_patient_set_collection",
-        sa.Column("patient_set_coll_id", sa.BigInteger(), nullable=False),
+        sa.Column("patient_set_coll_id", sa.BigInteger(), autoincrement=True, nullable=False),
         sa.Column("result_instance_id", sa.Integer(), nullable=True),
         sa.Column("set_index", sa.Integer(), nullable=True),
-        sa.Column("patient_num", sa.Integer(), nullable=True),
+        sa.Column("patient_num", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["result_instance_id"],
             ["qt_query_result_instance.result_instance_id"],
             name=op.f("qt_patient_set_collection_result_instance_id_fk"),
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("patient_set_coll_id", name=op.f("qt_patient_set_collection_pk")),
+        sa.PrimaryKeyConstraint(
+            "patient_set_coll_id", "patient_num", name=op.f("qt_patient_set_collection_pk")
+        ),
     )
     op.create_index(
         op.f("qt_patient_set_collection_result_instance_id_ix"),
