@@ -11,7 +11,7 @@ from benchmarks.harness import Bench, Cells
 from etl.demo.hospital import write_hospital
 
 SCALES = (1, 10)
-ROWS, COLUMNS, CHARACTERS, FACTS = 500, 190, 95_000, 2_000
+ROWS, COLUMNS, CHARACTERS, FACTS = 500, 100, 95_000, 2_000
 WIDE = {
     "wide: `load`": "load wide.csv --id id --no-consent-required",
     "wide: export": "cohort everyone --export out.csv {columns}",

@@ -1,7 +1,8 @@
 """Reads the fields of a batch of rows, and keeps account of the cells that are wrong."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 
 import polars as pl
 
@@ -71,6 +72,16 @@ class Cells:
         """A fresh start on these rows, or on some of them."""
         rows = self.frame if frame is None else frame
         return Cells(rows, self.columns, self.dialect, self.problems)
+
+    def only(self, columns: Iterable[str]) -> "Cells":
+        """Without the other cells. Each step on a frame costs time for every column that it has."""
+        wanted = dict.fromkeys(cell(self.columns.index(name)) for name in columns)
+        return self.part(pl.DataFrame([self.frame[name] for name in (*wanted, *self._context)]))
+
+    @cached_property
+    def _context(self) -> list[str]:
+        cells = set(map(cell, range(len(self.columns))))
+        return [name for name in self.frame.columns if name not in cells]
 
     def where(self, wanted: Mapping[str, list[str]]) -> "Cells":
         frame = self.frame

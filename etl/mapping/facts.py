@@ -31,7 +31,9 @@ def map_facts(
     rows: Cells, source: Source, fact: Fact, vocabulary: Vocabulary
 ) -> Iterator[pl.DataFrame]:
     """Frames with i2b2's columns, the source's `visit` id, and a long value's `blob`."""
-    rows = rows.where(fact.where)
+    shared = (source.date, source.visit, *(source.tumour.fields() if source.tumour else ()))
+    used = [name for field in (*fact.fields(), *shared) if field for name in field.columns()]
+    rows = rows.only([*used, *fact.where]).where(fact.where)
     if fact.systems:
         named = rows.text(fact.systems).fill_null("")
         for system in named.unique().sort():
