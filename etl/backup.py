@@ -128,9 +128,8 @@ def _fill(
         )
         try:
             with archive.open(table) as member:
-                if table in metadata.tables and not table.startswith(
-                    "qt_"
-                ):  # foreign keys need their indexes
+                # The qt_ tables' foreign keys need their indexes.
+                if table in metadata.tables and not table.startswith("qt_"):
                     bulk.prepare(table, archive.getinfo(table).file_size // 100 + 1)
                 session.cursor().copy_expert(_copy(READ, table, columns), member, COPY_BLOCK)
         except KeyError:

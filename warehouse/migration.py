@@ -35,16 +35,16 @@ def is_newer(revision: str) -> bool:
     return revision > schema.REVISION
 
 
-def mismatch(revision: str, what: str = "database") -> OncochartError:
+def mismatch(revision: str) -> OncochartError:
     if not (revision.isdigit() and len(revision) == len(schema.REVISION)):
-        return OncochartError(f"The {what} holds another program's tables. Use an empty one.")
+        return OncochartError("The database holds another program's tables. Use an empty one.")
     if is_newer(revision):
         return OncochartError(
-            f"The {what} (revision {revision}) is newer than this oncochart "
+            f"The database (revision {revision}) is newer than this oncochart "
             f"(revision {schema.REVISION}). Nothing was changed. Install a newer oncochart."
         )
     return OncochartError(
-        f"The {what} (revision {revision}) is older than this oncochart "
+        f"The database (revision {revision}) is older than this oncochart "
         f"(revision {schema.REVISION}). Run: oncochart db upgrade"
     )
 

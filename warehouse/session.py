@@ -196,7 +196,7 @@ class Session:
             f"CREATE TEMPORARY TABLE {name} ({columns}) ON COMMIT DROP"
         )
         self.copy(name, frame)
-        self.later(f"ANALYZE {name}" + (f' ("{frame.columns[0]}")'))
+        self.later(f'ANALYZE {name} ("{frame.columns[0]}")')
 
     def wait(self) -> None:
         while self._writes:

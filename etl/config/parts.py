@@ -7,9 +7,6 @@ from pydantic import model_validator
 from etl.config.fields import DateField, Field, ListedField, Section, ValueField
 from warehouse.ontology.terms import Role
 
-# Any greater age is given as this one.
-OLDEST_AGE = 90
-
 
 class FollowUp(Section):
     """News of a patient. Unlike `Patients`, it does not make the patient known."""

@@ -16,6 +16,7 @@ from etl.mapping.cells import each
 from etl.mapping.numbers import parse_numbers
 from etl.reading.dates import parse_iso
 from etl.reading.header import plain
+from etl.reading.table import check_readable
 from warehouse import units
 from warehouse.errors import InputError, suggestion
 from warehouse.ontology.terms import fold
@@ -31,8 +32,7 @@ log = logging.getLogger("oncochart")
 def read_whole(path: Path, dialect: Dialect) -> Sheet:
     """A sheet all of whose rows can be read."""
     sheet = read_sheet(path, dialect)
-    for line, fault in sheet.raw.select("line", "fault").drop_nulls().head(1).rows():
-        raise InputError(f"{path}, row {line}: {fault}.")
+    check_readable(sheet.raw, path)
     return sheet
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from etl.config.parts import OLDEST_AGE
 from etl.draft.identifiers import words
 from etl.draft.sheet import Column
 from etl.mapping import words as spellings
@@ -14,7 +13,7 @@ from etl.reading.header import plain
 from warehouse import units
 from warehouse.ontology import systems
 from warehouse.ontology.terms import fold
-from warehouse.ontology.variables import built_in
+from warehouse.ontology.variables import OLDEST_AGE, built_in
 
 PATIENT_ID = (
     r"^(?:mrn|(?:bcr )?(?:patient|subject|person|participant|case|pt|record)"

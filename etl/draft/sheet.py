@@ -16,7 +16,7 @@ from etl.reading import dates
 from etl.reading.header import Request
 from etl.reading.inputs import read_file
 from etl.reading.spelling import NUMERIC, Spelling
-from etl.reading.table import cell
+from etl.reading.table import cell, check_readable
 from warehouse.errors import InputError
 
 Kind = Literal["empty", "date", "number", "text"]
@@ -76,10 +76,8 @@ def read_sheet(
     if key:
         rows = rows.drop_nulls(cell(table.columns.index(key)))
     if rows.is_empty():
-        fault = next(iter(raw.select("line", "fault").drop_nulls().rows()), None)
-        raise InputError(
-            f"{path}, row {fault[0]}: {fault[1]}." if fault else f"{path} has no rows."
-        )
+        check_readable(raw, path)
+        raise InputError(f"{path} has no rows.")
     names = {cell(i): name for i, name in enumerate(table.columns)}
     markers = sorted(
         {m for c in names for m in rows[c].filter(rows[c].str.contains(BRACKETED_MARKER)).unique()}
@@ -145,8 +143,8 @@ def _confirmed(kind: Kind, texts: pl.Series, listing: bool) -> Kind:
     """Some text looks like a number until it is parsed: 3+, 4ER."""
     if kind != "number":
         return kind
-    parsed = parse_numbers(Column("", kind, texts, listing).items())["number"].is_not_null()
     items = Column("", kind, texts, listing).items()
+    parsed = parse_numbers(items)["number"].is_not_null()
     repeated = items.filter(~parsed).is_duplicated().sum() > 0.05 * len(items)
     return kind if _mostly(parsed) and not repeated else "text"
 

@@ -12,7 +12,7 @@ from etl.reading.dates import parse_iso
 from etl.reading.header import Request
 from etl.reading.inputs import read_file
 from etl.reading.spelling import Spelling, by_distinct
-from etl.reading.table import cell
+from etl.reading.table import cell, check_readable
 from schema.tables import metadata
 from warehouse.errors import InputError
 
@@ -89,8 +89,7 @@ def read(path: Path, name: str, dialect: Dialect) -> Iterator[pl.DataFrame]:
 
     spelling = Spelling(path.name, dialect, table.separator, typed(sa.DateTime), typed(sa.Numeric))
     for chunk in table.chunks:
-        for line, fault in chunk.select("line", "fault").drop_nulls().head(1).rows():
-            raise InputError(f"{path.name}, row {line}: {fault}.")
+        check_readable(chunk, path.name)
         spelling.observe(chunk)
         spelling.settle()
         chunk = spelling.respell(chunk)

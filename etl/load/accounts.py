@@ -4,9 +4,6 @@ from etl.load import ledger
 from etl.load.context import Run
 from etl.load.feed import Feed
 
-# Whether the rows of a record in patient_mapping load, for a source that may need consent.
-ADMITTED = "(registered AND (consent = 'given' OR NOT {needs_consent}))"
-
 
 def set_aside(run: Run, feed: Feed) -> tuple[int, int, int]:
     """How many of the source's stored rows wait, how many are rejected, and how many rows
@@ -17,7 +14,7 @@ def set_aside(run: Run, feed: Feed) -> tuple[int, int, int]:
             SELECT (SELECT count(*) FROM {ledger.TABLE} r
                     WHERE source_num = %(number)s AND record_num = ANY (ARRAY(
                         SELECT record_num FROM identity.patient_mapping
-                        WHERE NOT {ADMITTED.format(needs_consent="%(needs)s")}))
+                        WHERE NOT (registered AND (consent = 'given' OR NOT %(needs)s))))
                       AND NOT EXISTS (SELECT FROM problem WHERE row_num = r.row_num)),
                    count(DISTINCT row_num), count(*) - count(row_num)
             FROM problem""",

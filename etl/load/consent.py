@@ -36,7 +36,7 @@ def settle_consent(run: Run, stop: InputError | None) -> None:
     )
     records = _by_record(run, answers)
     refused = _refused(run, records)
-    lapsed = _lapsed(run, feeds, records)
+    lapsed = _lapsed(feeds, records)
     digests = {
         number: tombstones.digest(authority, record_id)
         for number, authority, record_id in records.filter(
@@ -180,7 +180,7 @@ def _verdict(group: list[dict[str, Any]], old: dict[int, Tombstone]) -> Tombston
     return Tombstone("refused", stated) if says_no else standing[0]
 
 
-def _lapsed(run: Run, feeds: list[Feed], records: pl.DataFrame) -> list[int]:
+def _lapsed(feeds: list[Feed], records: pl.DataFrame) -> list[int]:
     """Records that had consent, and of which the consent source now says nothing."""
     # A row that could not be read at all may be theirs.
     sound = [feed.source.authority for feed in feeds if feed.was_read and not feed.tally.rejected]

@@ -7,8 +7,8 @@ from importlib.resources import files
 
 import polars as pl
 
-from etl.config.parts import OLDEST_AGE
 from etl.load.context import CANCER, Run
+from warehouse.ontology.variables import OLDEST_AGE
 
 DIMENSIONS = {"visit": "visit_dimension", "specimen": "specimen", "patient": "patient_dimension"}
 

@@ -85,6 +85,7 @@ class Registry:
     def standing(self, needs_consent: bool) -> pl.DataFrame:
         """For each record: its patient, the patient's shift, and whether a source's rows load."""
         shifts = self.records.select(patient_num="record_num", shift_days="shift_days")
+        allowed = (pl.col("consent") == "given") | (not needs_consent)
         return (
             self.records.drop("shift_days")
             .join(shifts, "patient_num")
@@ -93,9 +94,8 @@ class Registry:
                 "patient_num",
                 "shift_days",
                 "index_date",
-                allowed=(pl.col("consent") == "given") | (not needs_consent),
-                admitted=pl.col("registered")
-                & ((pl.col("consent") == "given") | (not needs_consent)),
+                allowed=allowed,
+                admitted=pl.col("registered") & allowed,
             )
         )
 

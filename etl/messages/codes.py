@@ -7,11 +7,10 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from etl.config.parts import OLDEST_AGE
 from etl.messages.rows import Row
 from warehouse import units
 from warehouse.ontology import systems
-from warehouse.ontology.variables import Variable
+from warehouse.ontology.variables import OLDEST_AGE, Variable
 
 TABLES = tomllib.loads(files("etl.messages").joinpath("codes.toml").read_text("utf-8"))
 SYSTEMS = {name.casefold(): ours for ours, names in TABLES["systems"].items() for name in names}

@@ -56,9 +56,8 @@ class Rows:
         self, part: str, group: str, member: str, cells: Row | None = None, **changes: Any
     ) -> None:
         """With no cells, the member is ended. `changes` may give another `record` or `stamp`."""
-        if (
-            cells and "fault" in cells
-        ):  # It is rejected, and must not leave an older value standing.
+        if cells and "fault" in cells:
+            # It is rejected, and must not leave an older value standing.
             self._coming.append((part, {"file": self.file, "line": self.line} | cells))
             cells = None
         row: Row = {"void": "yes"} if cells is None else cells

@@ -8,6 +8,7 @@ import polars as pl
 
 from etl.reading.header import Header, Request
 from nlp.report import MAX_CHARACTERS
+from warehouse.errors import InputError
 
 LONGEST_CELL = 10_000
 SUMMARY_ROW = r"(?i)^\s*(?:(?:grand )?total[es]?|sum|mean|average|median):?\s*$"
@@ -33,6 +34,12 @@ def cell(position: int) -> str:
 
 def shown(path: Path, base: Path) -> str:
     return str(path.relative_to(base) if path.is_relative_to(base) else path)
+
+
+def check_readable(rows: pl.DataFrame, origin: str | Path) -> None:
+    """Stop at the first row that has a `fault`."""
+    for line, fault in rows.select("line", "fault").drop_nulls().head(1).rows():
+        raise InputError(f"{origin}, row {line}: {fault}.")
 
 
 def positions_to_read(header: Header) -> list[int]:

@@ -11,7 +11,7 @@ from etl.reading.delimited import encoding_error
 from etl.reading.folder import read_text
 from etl.reading.header import Request, plain
 from etl.reading.inputs import WORKBOOKS, read_file
-from etl.reading.table import cell
+from etl.reading.table import cell, check_readable
 from warehouse.errors import InputError
 
 TABLES = (".csv", ".tsv", ".parquet", *WORKBOOKS)
@@ -66,8 +66,7 @@ def read_records(
     cells = {name: cell(position) for position, name in enumerate(table.columns)}
     columns = _columns(cells, headers, required, str(path))
     for chunk in table.chunks:
-        for line, fault in chunk.select("line", "fault").drop_nulls().head(1).rows():
-            raise InputError(f"{path}, row {line}: {fault}.")
+        check_readable(chunk, path)
         yield from zip(chunk["line"], chunk.select(**columns).to_dicts(), strict=True)
 
 

@@ -33,7 +33,6 @@ ATTRIBUTES = {
     "race": "race_cd",
     "age": "CASE WHEN index_date IS NULL THEN coalesce(age_at_index, age_in_years_num) ELSE age_at_index END",
     "died": "has_died(vital_status_cd, death_date)",
-    "patient_num": "patient_num",
 }
 
 
@@ -75,8 +74,8 @@ def passes(test: Test, row: str = "f") -> str:
             return about(test, row)
         case Number():
             return f"{row}.valtype_cd = 'N' AND ({_number(test)})"
-        case Column(name, comparison, values, any_case):
-            cell = f"lower({row}.{name})" if any_case else f"{row}.{name}"
+        case Column(name, comparison, values):
+            cell = f"{row}.{name}"
             if comparison == "like":
                 return f"{cell} LIKE {literal(values[0])}"
             if values == ("",) and comparison == "in":

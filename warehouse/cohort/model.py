@@ -60,15 +60,11 @@ class Number:
 
 @dataclass(frozen=True)
 class Column:
-    """A column of text is one of some values, is none of them, or matches a LIKE pattern.
-
-    For `any_case`, give the values in lower case.
-    """
+    """A column of text is one of some values, is none of them, or matches a LIKE pattern."""
 
     name: str
     comparison: Literal["in", "not in", "like"]
     values: tuple[str, ...]
-    any_case: bool = False
 
 
 @dataclass(frozen=True)
@@ -134,7 +130,7 @@ class Dimension:
 class Person:
     """With no `comparison`, that the attribute is known."""
 
-    attribute: Literal["sex", "race", "age", "died", "patient_num"]
+    attribute: Literal["sex", "race", "age", "died"]
     comparison: Comparison | None = None
     value: str | Decimal | bool | None = None
 

@@ -151,9 +151,8 @@ class Compiler:
         source, part = _facts_at(event.level), event.part
         while isinstance(part, All | AnyOf) and len(part.parts) == 1:
             part = part.parts[0]
-        if event.level is Level.INSTANCE and isinstance(part, Facts) and not part.times:
-            tests.append(self._within(part, event.level))
-        elif event.level is Level.INSTANCE and "end_date" not in dates:
+        plain = isinstance(part, Facts) and not part.times
+        if event.level is Level.INSTANCE and not plain and "end_date" not in dates:
             source = f"{_nested(self.select(part, event.level))} f"
         else:
             tests.append(self._within(part, event.level))

@@ -1,1 +1,1 @@
-"""Terms and the edges between them. Only `store` needs a connection."""
+"""Terms and the edges between them. `store`, `search` and `derived` use a connection."""

@@ -12,13 +12,12 @@ COLUMNS = [field.name for field in dataclasses.fields(Term) if field.name != "pa
 WORTH_ANALYSING = 500
 
 
-def fetch(session: Session, codes: Collection[str] | None = None) -> dict[str, Term]:
-    """The terms with these codes, or all terms."""
+def fetch(session: Session, codes: Collection[str]) -> dict[str, Term]:
     records = session.records(
         """SELECT *, ARRAY(SELECT parent FROM term_edge WHERE child = code AND mapping = ''
                            ORDER BY 1) AS parents
-           FROM term WHERE %s OR code = ANY (%s)""",
-        [codes is None, list(codes or ())],
+           FROM term WHERE code = ANY (%s)""",
+        [list(codes)],
     )
     for record in records:
         record.update(parents=tuple(record["parents"]), synonyms=tuple(record["synonyms"]))

@@ -14,6 +14,8 @@ from warehouse.ontology.terms import Pick, Role, Term, concept_code, fold
 LOCAL = "LOCAL"
 # What `Variable.match` gives for a spelling that says "not known", such as TX.
 NOT_KNOWN = ""
+# Any greater age is given as this one.
+OLDEST_AGE = 90
 
 
 class Variable(BaseModel):

@@ -19,7 +19,7 @@ log = logging.getLogger("oncochart")
 
 OLDEST = 14
 DOWNLOADED = 17
-PROGRAMS = ("postgres", "initdb", "pg_ctl", "pg_dump", "pg_restore")
+PROGRAMS = ("postgres", "initdb", "pg_ctl")
 PLACES = (
     "usr/lib/postgresql/*/bin",
     "usr/pgsql-*/bin",

@@ -32,6 +32,7 @@ from warehouse.cohort.model import (
 from warehouse.errors import InputError, suggestion
 from warehouse.ontology import search
 from warehouse.ontology.terms import Term, fold
+from warehouse.ontology.variables import OLDEST_AGE
 from warehouse.session import Session
 
 DATE = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
@@ -50,7 +51,6 @@ SENSES = {
     "in the past": "historical",
     "in a relative": "family",
 }
-OLDEST_AGE = 90
 
 
 class Criteria:

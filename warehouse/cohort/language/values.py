@@ -44,7 +44,7 @@ class Values:
         tokens = self.tokens
         if operator == "between":
             return [tokens.name("a value"), tokens.expect("and") and tokens.name("a value")]
-        if not operator.endswith("in") or operator == "contains":
+        if not operator.endswith("in"):
             return [tokens.name("a value")]
         tokens.expect("(")
         texts = [tokens.name("a value")]
