@@ -31,10 +31,10 @@ class OvertimeError(OncochartError):
         )
 
 
-def suggestion(wrong: str, known: Iterable[str]) -> str:
+def suggestion(wrong: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that offers the nearest known name, or nothing if none is near."""
     spellings = {name.casefold(): name for name in known}
-    nearest = difflib.get_close_matches(wrong.casefold(), spellings, n=1)
+    nearest = difflib.get_close_matches(wrong.casefold(), spellings, n=1, cutoff=likeness)
     return f" Did you mean '{spellings[nearest[0]]}'?" if nearest else ""
 
 

@@ -1,6 +1,8 @@
-"""Files that a command writes for its user. They may hold patients' data."""
+"""Files that a command reads or writes for its user. They may hold patients' data."""
 
+import gzip
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +10,19 @@ from pathlib import Path
 from warehouse.errors import InputError
 
 PAGES = (".html", ".htm")
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Of text that may be gzipped. A UnicodeError is the caller's to explain."""
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(
+            path, "rt", encoding=encoding
+        ) as file:
+            yield from file
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
+        ) from None
 
 
 def check_target(path: Path, *suffixes: str, inputs: Iterable[Path] = ()) -> str:

@@ -89,11 +89,11 @@ class EmptyTableError(InputError):
 
 
 def _hint(wanted: str, names: list[str], request: Request) -> str:
-    # In a file with no header these "names" are a patient's values, which no message may show.
     present = {plain(name) for name in names}
     if any(plain(column) in present for column in request.columns):
         return suggestion(wanted, names)
-    return suggestion(wanted, names) or " Check the header row, `separator` and `encoding`."
+    # In a file with no header these "names" are a patient's values, and Brown is much like "born".
+    return suggestion(wanted, names, 0.85) or " Check the header row, `separator` and `encoding`."
 
 
 def _which(name: str) -> str:

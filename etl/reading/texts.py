@@ -1,6 +1,5 @@
 """Reports in files: one to a text file, or one to a row of a table or a line of JSON."""
 
-import gzip
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from etl.reading.header import Request, plain
 from etl.reading.inputs import WORKBOOKS, read_file
 from etl.reading.table import cell, check_readable
 from warehouse.errors import InputError
+from warehouse.files import read_lines
 
 TABLES = (".csv", ".tsv", ".parquet", *WORKBOOKS)
 LINES = (".jsonl", ".ndjson")
@@ -92,20 +92,13 @@ def _ending(path: Path) -> str:
 
 def _lines(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(
-            path, "rt", encoding=encoding
-        ) as file:
-            for number, line in enumerate(file, 1):
-                if not (line := line.lstrip("\ufeff").strip()):
-                    continue
-                try:
-                    record = dict(json.loads(line).items())
-                except (ValueError, AttributeError):
-                    raise InputError(f"{path}, line {number}: not one JSON object.") from None
-                yield number, record
+        for number, line in enumerate(read_lines(path, encoding), 1):
+            if not (line := line.lstrip("\ufeff").strip()):
+                continue
+            try:
+                record = dict(json.loads(line).items())
+            except (ValueError, AttributeError):
+                raise InputError(f"{path}, line {number}: not one JSON object.") from None
+            yield number, record
     except UnicodeError:
         raise encoding_error(str(path), encoding) from None
-    except (OSError, EOFError) as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
-        ) from None

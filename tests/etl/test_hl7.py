@@ -272,6 +272,10 @@ def test_great_ages_are_capped_under_any_code(site):
     assert numbers(site) == [45, 90, 90, 90, 98, 99]
 
 
+def test_a_moment_past_the_calendar_rejects_its_message(site):
+    assert load(site, message("ADT^A01", "20210301", visit("V1", end="999912312400"))).rejected == 1
+
+
 def test_an_ambiguous_number_is_rejected_alone(site):
     values = result("W^^L", "12,500"), result("X^^L", "0,125")
     assert load(site, oru("20210301", order("O1"), *values)).rejected == 1

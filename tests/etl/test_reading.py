@@ -13,6 +13,7 @@ from etl.reading import dates
 from etl.reading.header import Request
 from etl.reading.inputs import read_file
 from etl.reading.spelling import Spelling
+from etl.reading.texts import read_texts
 from oncochart import InputError
 
 CLEAN = "id,day,size\n007,2021-03-14,1.5\n008,2021-04-02,1200\n"
@@ -118,6 +119,20 @@ def test_parquet(read):
 def test_a_message_names_the_cause(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_a_file_with_no_header_shows_none_of_its_values(tmp_path):
+    path = tmp_path / "people.csv"
+    path.write_text("Brown,1960-03-15\nWhite,1950-07-20\n")
+    with pytest.raises(InputError, match=r"no column 'born'\. Check the header"):
+        read_file(path, path.name, Request(Dialect(), ["born"]))
+
+
+def test_damaged_gzipped_lines_are_explained(tmp_path):
+    path = tmp_path / "reports.jsonl.gz"
+    path.write_bytes(gzip.compress(b"")[:10] + b"\xff" * 20)
+    with pytest.raises(InputError, match="Cannot read"):
+        list(read_texts(path, Dialect(), "text", None))
 
 
 def test_settings_settle_what_a_file_does_not(read):

@@ -1,6 +1,5 @@
 """Ontology files as terms, and as links from other systems' codes to those terms."""
 
-import gzip
 import itertools
 import re
 from collections import defaultdict
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from warehouse.errors import InputError
+from warehouse.files import read_lines
 from warehouse.ontology.terms import Term, concept_code
 
 MOST_TERMS = 500_000
@@ -148,16 +148,9 @@ def _check_size(count: int) -> None:
 
 def _lines(path: Path) -> Iterator[str]:
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(
-            path, "rt", encoding="utf-8-sig"
-        ) as file:
-            yield from file
+        yield from read_lines(path, "utf-8-sig")
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text, as its format requires.") from None
-    except (OSError, EOFError) as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
-        ) from None
 
 
 def _rrf(folder: Path, name: str, last: int) -> Iterator[list[str]]:

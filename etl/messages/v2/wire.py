@@ -86,7 +86,7 @@ class Segment:
         text = self(field)
         try:
             return _moment(text) if text and text != NULL else None
-        except ValueError:
+        except (ValueError, OverflowError):
             raise Unreadable(f"{self.name}-{field} is not a date") from None
 
     def date(self, field: int) -> str | None:
