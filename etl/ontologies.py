@@ -96,12 +96,15 @@ def load_mappings(database: Database, path: Path, dialect: Dialect, system: str)
     ]
     with database.steward() as session:
         _begin(session)
+        matches = dict(
+            session.rows(
+                "SELECT asked, ARRAY(SELECT term_matches(asked)) FROM unnest(%s::text[]) asked",
+                [list({row["term"] for row in rows})],
+            )
+        )
         edges = set()
         for row in rows:
-            local, targets = (
-                systems.spell(system, row["code"] or ""),
-                session.column("SELECT term_matches(%s)", [row["term"]]),
-            )
+            local, targets = systems.spell(system, row["code"] or ""), matches[row["term"]]
             if not local or len(targets) != 1:
                 what = (
                     f"'{row['term']}' is not the code of one term"
