@@ -32,6 +32,8 @@ PATIENT_PARTS = (
     "specimens",
 )
 MESSAGE_COLUMNS = ["member", "stamp", "void", "anywhere", "name"]
+# The first and last day of a FHIR Consent's period.
+PERIOD_COLUMNS = ["begins", "ends"]
 
 
 class Dialect(Section):
@@ -151,6 +153,7 @@ class Source(Defaults):
         names += [name for fact in self.facts for name in fact.where]
         names += [*self.key, *filter(None, [self.version, self.report_column])]
         names += MESSAGE_COLUMNS if self.part else []
+        names += PERIOD_COLUMNS if self.part == "consent" else []
         return list(dict.fromkeys(names))
 
     @property

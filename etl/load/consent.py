@@ -5,11 +5,13 @@ from typing import Any
 
 import polars as pl
 
+from etl.config.source import PERIOD_COLUMNS
 from etl.load import ledger, tombstones
 from etl.load.context import Run
 from etl.load.feed import Feed
 from etl.load.tombstones import Tombstone
 from etl.mapping.people import map_consent
+from etl.reading.table import cell
 from warehouse.errors import InputError
 
 ANSWERS: dict[Any, Any] = {
@@ -99,7 +101,10 @@ def settle_consent(run: Run, stop: InputError | None) -> None:
 def _answers(run: Run, feed: Feed) -> list[pl.DataFrame]:
     assert feed.source.consent
     answers = []
-    for rows in ledger.read(run, feed):
+    for stored in ledger.read(run, feed):
+        rows = _in_force(feed, stored) if feed.source.part else stored
+        if rows.is_empty():
+            continue
         read = map_consent(
             feed.cells(rows.with_columns(patient_num="record_num")), feed.source.consent
         )
@@ -109,6 +114,13 @@ def _answers(run: Run, feed: Feed) -> list[pl.DataFrame]:
             wrong.select("record_num", given=None, decided_on=None, unreadable=True).cast(ANSWERS)
         )
     return answers
+
+
+def _in_force(feed: Feed, rows: pl.DataFrame) -> pl.DataFrame:
+    """Outside its period a FHIR Consent says nothing."""
+    begins, ends = (pl.col(cell(feed.columns.index(name))) for name in PERIOD_COLUMNS)
+    today = date.today().isoformat()
+    return rows.filter(begins.fill_null(today) <= today, ends.fill_null(today) >= today)
 
 
 def _by_record(run: Run, answers: pl.DataFrame) -> pl.DataFrame:

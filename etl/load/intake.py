@@ -26,7 +26,8 @@ def due(run: Run, feed: Feed) -> list[Input] | None:
         unchanged = not new and not feed.missing and len(seen) == len(feed.inputs)
         return None if unchanged else feed.inputs
     if not new:
-        return [] if feed.missing else None
+        # A FHIR Consent's period may begin or end on a night with no new file.
+        return [] if feed.missing or feed.source.part == "consent" else None
     if feed.source.format == "hl7":  # Each message says when it was sent.
         return new
     # A file that came late or was changed must not have the last word over those after it.

@@ -1,5 +1,6 @@
 import base64
 import json
+from datetime import date
 
 import pytest
 
@@ -303,6 +304,23 @@ def test_only_a_consent_that_permits_research_today_admits(site):
     people = [patient(name, name) for name in "pqrs"]
     load(site, *people, *consents, config=CONFIG.replace("not required", "ehr"))
     assert site.by_record("sex_cd", "patient_dimension") == [("p", "F")]
+
+
+def test_a_consents_period_begins_and_ends_with_no_new_file(site, monkeypatch):
+    class Later(date):
+        @classmethod
+        def today(cls):
+            return date(2999, 6, 30)
+
+    periods = {"p": {"start": "2999-06-30"}, "q": {"end": "2999-06-29"}, "r": {"end": "2999-06"}}
+    consents = [research_consent(who, provision={"period": one}) for who, one in periods.items()]
+    people = [patient(name, name) for name in periods]
+    load(site, *people, *consents, config=CONFIG.replace("not required", "ehr"))
+    assert site.by_record("sex_cd", "patient_dimension") == [("q", "F"), ("r", "F")]
+    assert not site.run().changed
+    monkeypatch.setattr("etl.load.consent.date", Later)
+    assert site.run().withdrawn == 1
+    assert site.by_record("sex_cd", "patient_dimension") == [("p", "F"), ("r", "F")]
 
 
 def test_an_unreadable_consent_takes_its_patient_out_of_the_star(site):

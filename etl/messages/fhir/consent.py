@@ -12,14 +12,14 @@ OTHER_PURPOSES = {"TREAT", "ETREAT", "HPAYMT", "HOPERAT", "HMARKT", "PUBHLTH"}
 
 
 def answer(consent: Resource) -> Row | None:
-    """None if it is not about research, or has not begun."""
+    """None if it is not about research. A yes has its period, which each run judges anew."""
     try:
         return _answer(consent) if code(consent.get("scope")) == "research" else None
     except (Unreadable, *MISSHAPEN):
         return {"status": UNREADABLE}
 
 
-def _answer(consent: Resource) -> Row | None:
+def _answer(consent: Resource) -> Row:
     provision, given = consent.get("provision", {}), _day(consent, "dateTime")
     if consent["status"] == "inactive":
         # `dateTime` is the day that a consent was given, and not the day that it ended.
@@ -36,7 +36,8 @@ def _answer(consent: Resource) -> Row | None:
         moment(text, "provision.period")
     if end < today[: len(end)]:
         return {"status": "no", "date": date(provision, "period.end")}
-    return {"status": "yes", "date": given} if start[: len(today)] <= today else None
+    # A year or a month alone must sort after all of its days.
+    return {"status": "yes", "date": given, "begins": start[:10], "ends": f"{end}-99"[:10]}
 
 
 def _excepts_research(provision: Resource) -> bool:
