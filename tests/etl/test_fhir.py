@@ -361,6 +361,7 @@ def test_a_patient_on_another_server_is_not_ours(site):
     assert not load(site, patient(), at("ours", 1)).rejected
     entry = {"fullUrl": "https://ours/fhir/Patient/p", "resource": patient()}
     assert load(site, bundle(entry), at("ours", 2), at("other", 3), name="b.ndjson").rejected == 1
+    assert load(site, at("other", 4), name="c.ndjson").rejected == 1
     assert facts(site) == [("LOINC:1", 1), ("LOINC:1", 2)]
 
 

@@ -50,8 +50,9 @@ def entries(
             line = file.readline(LONGEST_LINE + 1)
 
 
-def servers(files: Iterable[IO[bytes]]) -> set[str]:
-    """Those that the files say they are from: by bundles' URLs, or by naming no other's patients."""
+def servers(files: Iterable[IO[bytes]]) -> tuple[set[str], bool]:
+    """Those that the files seem to be from, and whether bundles' URLs say so. If none do, it is
+    the one server that all references to patients name."""
     declared, referred = set[bytes](), set[bytes]()
     for file in files:
         with suppress(*DAMAGED):
@@ -59,7 +60,7 @@ def servers(files: Iterable[IO[bytes]]) -> set[str]:
                 declared.update(FULL_URL.findall(line))
                 referred.update(PATIENT_URL.findall(line))
     own = declared or (referred if len(referred) == 1 else ())
-    return {base.decode(errors="replace").rstrip("/") for base in own}
+    return {base.decode(errors="replace").rstrip("/") for base in own}, bool(declared)
 
 
 def _has_lines(file: IO[bytes]) -> bool:

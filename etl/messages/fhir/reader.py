@@ -25,9 +25,9 @@ class Export:
         authorities: Authorities,
         codes: Codes,
         takes_consent: bool,
-        servers: Callable[[], set[str]],
+        servers: Callable[[], tuple[set[str], bool]],
     ) -> None:
-        """`servers` gives those that the files are from."""
+        """`servers` gives those that the files seem to be from, and whether they say so."""
         self._servers = servers
         self.authorities, self.codes, self.takes_consent = authorities, codes, takes_consent
         # A patient who is not in tonight's files goes by the server's id, which is linked to the
@@ -132,11 +132,11 @@ class Export:
             into = {"into": record.id, "into_issuer": record.issuer}
             rows.add("merges", f"Patient/{name}", WHOLE, into, record=own)
         for link in patient.get("link", ()):
-            if (
-                link["type"] in ("replaced-by", "replaces")
-                and not self._is_foreign(link["other"].get("reference", ""))
-                and (other := self._patient(link["other"], {}))
-            ):
+            if link["type"] not in ("replaced-by", "replaces"):
+                continue
+            if self._is_foreign(link["other"].get("reference", "")):
+                rows.skip("links to a patient on another server")
+            elif other := self._patient(link["other"], {}):
                 rows.link(*((record, other) if link["type"] == "replaced-by" else (other, record)))
         race = elements.extension(elements.extension(patient, "us-core-race"), "ombCategory")
         dead = patient.get("deceasedDateTime") or patient.get("deceasedBoolean")
@@ -154,10 +154,12 @@ class Export:
         return self.authorities.records(identifiers) or [Record(self._ids, str(patient["id"]))]
 
     def _is_foreign(self, reference: str) -> bool:
-        base, named, _ = reference.rpartition("/Patient/")
-        return bool(named and base) and not (
-            self.authorities.lists(base) or base in self._servers()
-        )
+        base, named, name = reference.rpartition("/Patient/")
+        if not (named and base) or self.authorities.lists(base):
+            return False
+        servers, declared = self._servers()
+        # References alone do not show that a patient of an earlier run is from that server.
+        return not (base in servers and (declared or name.partition("/")[0] in self._patients))
 
     def _patient(self, reference: Resource, beside: dict[str, Resource]) -> Record | None:
         text = reference.get("reference", "")
