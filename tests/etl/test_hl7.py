@@ -313,6 +313,18 @@ def test_an_addendum_or_a_continuation_adds_to_its_report(site, later):
     assert {("ER:positive",), ("PR:negative",)} <= set(facts(site, "concept"))
 
 
+@pytest.mark.parametrize("status", ["A", "C", "F"])
+def test_an_amendment_that_repeats_the_sections_replaces_its_report(site, status):
+    def report(sent, of_order, own, text):
+        sections = {"22634-0^^LN": "Left breast.", "22637-3^^LN": text}
+        lines = (result(code, line, "TX", own) for code, line in sections.items())
+        return oru(sent, order("S1", of_order), *lines)
+
+    amended = report("20210305", status, "A", "ER negative.")
+    load(site, amended, report("20210302", "F", "F", "ER positive."))
+    assert site.rows("SELECT value FROM fact WHERE variable = 'ER'") == [("negative",)]
+
+
 def test_a_correction_dated_by_its_day_follows_that_days_result(site):
     load(
         site,

@@ -15,6 +15,7 @@ from etl.messages.v2.visits import codings
 from etl.messages.v2.wire import NULL, Segment
 
 SECTIONS: dict[str, str] = TABLES["sections"]
+DESCRIPTIONS = ("Clinical history", "Specimen", "Gross description", "Microscopic description")
 # Tables 0085 and 0123. A preliminary result never replaces a final one, however late it comes.
 PRELIMINARY, ENDED = ("P", "R", "S", "I", "O", "A"), ("D", "W", "X")
 # Table 0074: pathology, and imaging.
@@ -177,8 +178,12 @@ class _Reader:
         date = self.date if self.is_dated else prose[0].date(14) or self.otherwise
         cells = {"text": text, "id": self.number, "visit": self.visit, "date": date}
         member = WHOLE
+        # Status A marks an addendum too, but that does not repeat the sections of a report.
+        is_whole = "Final diagnosis" in sections and not sections.isdisjoint(DESCRIPTIONS)
         if self.sending.continues:
             member = f"continued {self.sending.continues} {prose[0](1)}"
+        elif is_whole and statuses == {"C"}:
+            status = "C" if status == "A" else status
         elif all(map(_is_addendum, kept)) or (sections == {None} and ADDENDUM.match(text)):
             member = f"addendum {prose[0](14) or self.amended}"
             status = "F" if status == "A" else status
