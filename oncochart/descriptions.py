@@ -35,8 +35,11 @@ MOST_DESCRIBED = 10_000
 OLDEST = 150
 
 
-def read_descriptions(given: Described, dialect: dict[str, Any]) -> list[Description]:
-    """From a mapping or several, a JSON file of the same, or a table with a row for each."""
+def read_descriptions(
+    given: Described, dialect: dict[str, Any]
+) -> tuple[list[Description], list[str] | None]:
+    """From a mapping or several, a JSON file of the same, or a table with a row for each.
+    Also the ids that a file gives them, if it gives any."""
     found: Any = given
     if isinstance(given, str | os.PathLike):
         path = Path(given)
@@ -46,7 +49,7 @@ def read_descriptions(given: Described, dialect: dict[str, Any]) -> list[Descrip
         raise InputError("A patient is described by names and their values, such as {'age': 54}.")
     if not 0 < len(found) <= MOST_DESCRIBED:
         raise InputError(f"Describe from 1 to {MOST_DESCRIBED:,} patients.")
-    return list(found)
+    return _without_ids(found) if isinstance(given, str | os.PathLike) else (list(found), None)
 
 
 class Describer:
@@ -193,7 +196,18 @@ def _from_json(path: Path) -> Any:
 def _from_table(path: Path, dialect: dict[str, Any]) -> list[dict[str, Any]]:
     from etl.config.file import parse_dialect
     from etl.draft.frame import read_whole
-    from etl.draft.meaning import is_id
 
     columns = read_whole(path, parse_dialect(dialect)).columns.values()
-    return pl.DataFrame({c.name: c.texts for c in columns if not is_id(c.name)}).to_dicts()
+    return pl.DataFrame({c.name: c.texts for c in columns}).to_dicts()
+
+
+def _without_ids(found: Sequence[Description]) -> tuple[list[Description], list[str] | None]:
+    """The first column of ids names the patients. One who has none goes by their place: #3."""
+    from etl.draft.meaning import is_id
+
+    keys = list(filter(is_id, dict.fromkeys(name for one in found for name in one)))
+    if not keys:
+        return list(found), None
+    given = (one.get(keys[0]) for one in found)
+    ids = [f"#{place}" if own in (None, "") else str(own) for place, own in enumerate(given, 1)]
+    return [{name: one[name] for name in one if name not in keys} for one in found], ids

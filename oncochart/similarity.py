@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -36,12 +36,14 @@ class Question:
     described: Any
     k: int | None
     among: str | None
-    dialect: dict[str, Any] = field(default_factory=dict)
+    dialect: dict[str, Any]
 
 
 @dataclass
 class _Asked:
     table: pl.DataFrame
+    # Their patient numbers, their ids in a file, or else their places from 1.
+    ids: pl.Series
     queries: Queries
     # Their rows in the index, if they are in it.
     rows: NDArray[np.int64] | None
@@ -93,7 +95,7 @@ def find_similar(
     columns = {name: getattr(hits, name) for name in ("distance", "ivdm", "semantic")}
     if question.cohort is not None or len(asked.table) > 1:
         name = "asked" if question.cohort is None else "nearest_member"
-        columns[name] = hits.member + 1 if asked.rows is None else numbers[asked.rows[hits.member]]
+        columns[name] = asked.ids.gather(hits.member)
     return Neighbours(
         pl.concat([found[:, :1], pl.DataFrame(columns), found[:, 1:]], how="horizontal"),
         asked.table,
@@ -130,12 +132,14 @@ def _asked(session: Session, index: Index, question: Question, likeness: Likenes
         from oncochart.descriptions import Describer, read_descriptions
 
         describer = Describer(session, index, likeness.choice.ontology)
-        table = describer.table(read_descriptions(question.described, question.dialect))
+        descriptions, ids = read_descriptions(question.described, question.dialect)
+        table = describer.table(descriptions)
         frame = as_cases(table, index.cases.label)
         queries, unknown = index.cases.encode(frame)
         notes = [*describer.notes, *([unknown_note(unknown)] if unknown else [])]
         return _Asked(
             table.drop(LISTS.values()),
+            pl.Series(ids or range(1, len(table) + 1)),
             queries,
             None,
             notes,
@@ -154,6 +158,7 @@ def _asked(session: Session, index: Index, question: Question, likeness: Likenes
     rows = numbers.searchsorted(wanted)
     return _Asked(
         index.table.take(rows),
+        pl.Series(numbers[rows]),
         index.cases.fitted(rows),
         rows,
         notes,

@@ -60,7 +60,7 @@ def _on_screen(found: Neighbours, explained: bool) -> None:
         why["shares"] = {titles[name]: part for name, part in why["shares"].items()}
         why["missing"] = [titles[name] for name in why["missing"]]
         to = hit.get("nearest_member", hit.get("asked"))
-        print(f"\nPatient {hit['patient_num']}" + (f", against {to}" if to else ""))
+        print(f"\nPatient {hit['patient_num']}" + (f", against {cell(to)}" if to else ""))
         for key, items in in_words(why, hit, others[0] if others else {}).items():
             if items:
                 rest = f"; and {len(items) - SHOWN_ITEMS} more" if len(items) > SHOWN_ITEMS else ""

@@ -110,6 +110,17 @@ def test_a_new_patient_is_the_same_however_described(ward):
         ward.warehouse.similar(like={"marker": "large"})
 
 
+def test_hits_name_the_patient_of_the_file_that_they_are_for(ward):
+    def nearest(name, content):
+        found = ward.warehouse.similar(like=ward.write(name, content), k=1)
+        return found.table["asked", "patient_num"].rows()
+
+    expected = [("007", ward.c), ("#2", ward.b)]
+    assert nearest("ids.csv", "mrn,marker\n007,85\n,22\n") == expected
+    assert nearest("ids.json", '[{"id": "007", "marker": 85}, {"marker": 22}]') == expected
+    assert nearest("none.csv", "marker,dx\n85,C18.7\n22,C50.2\n") == [(1, ward.c), (2, ward.b)]
+
+
 def test_a_named_case_base_is_private_refreshed_and_forgets_the_withdrawn(ward):
     assert ward.warehouse.build_case_base("by marker", variables=["MARKER"], lam=0) == 4
     append(ward, "markers.csv", "D,2020-01-01,20")
