@@ -92,7 +92,8 @@ class Protocol:
 @dataclass(frozen=True)
 class Validation:
     """`accuracy` is of the λ and k that were chosen inside each case base; `grid` has it for every
-    fixed pair, and `lam` and `k` are the best of those. `baseline` always guesses the commonest."""
+    fixed pair, and `lam` and `k` are the best of those. `baseline` always guesses the class that
+    is commonest among all the patients."""
 
     protocol: str
     patients: int
@@ -144,14 +145,13 @@ def validate(
     trial = _Trial(table, classes, label, fitting, sorted(set(lam)), sorted(set(k)), inner)
     results = (outer.map if outer else map)(partial(trial.run, grouped, protocol.seed), splits)
 
-    truths, guesses, scores, baseline = [], [], [], 0
+    truths, guesses, scores = [], [], []
     right: Counter[Setting] = Counter()
-    for done, ((known, held), (votes, chosen)) in enumerate(zip(splits, results, strict=True), 1):
+    for done, ((_, held), (votes, chosen)) in enumerate(zip(splits, results, strict=True), 1):
         right.update({one: int((vote == classes[held]).sum()) for one, vote in votes.items()})
         truths.append(classes[held])
         guesses.append(votes[chosen])
         scores.append(metrics.accuracy_score(truths[-1], guesses[-1]))
-        baseline += int((classes[held] == np.bincount(classes[known]).argmax()).sum())
         if progress:
             progress(done, len(splits))
     truth, guess = np.concatenate(truths), np.concatenate(guesses)
@@ -165,7 +165,8 @@ def validate(
         float(metrics.accuracy_score(truth, guess)),
         float(np.std(scores)),
         float(metrics.recall_score(truth, guess, labels=np.unique(truth), average="macro")),
-        baseline / len(truth),
+        # Not each case base's commonest: holding out a group makes its class rarer there.
+        float((truth == np.bincount(classes).argmax()).mean()),
         *_best(right),
         pl.DataFrame(pairs, ["actual", "predicted", "patients"], orient="row"),
         pl.DataFrame(grid, ["lambda", "k", "accuracy"], orient="row"),

@@ -28,6 +28,12 @@ def test_twins_flatter_unless_they_are_held_out_together(random):
     assert oncochart.validate(frame, "y", k=1, groups="pair").accuracy < 0.65
 
 
+def test_the_baseline_is_the_commonest_class_also_where_groups_are_held_out(random):
+    papers = np.repeat(np.arange(4), [11, 10, 10, 9])
+    frame = pl.DataFrame({"x": random.random(40), "paper": papers, "y": papers % 2})
+    assert oncochart.validate(frame, "y", k=1, folds=4, groups="paper").baseline == 21 / 40
+
+
 def test_a_mixture_is_chosen_where_each_half_knows_a_part(random):
     size, site = random.integers(0, 2, (2, 300))
     frame = pl.DataFrame(
