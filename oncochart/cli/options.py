@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -70,10 +71,14 @@ def expanding(
 
 
 def assignments(items: list[str] | None, option: str) -> list[tuple[str, str]]:
-    """The two sides of each NAME=VALUE."""
-    if any("=" not in item for item in items or ()):
-        raise InputError(f"Give {option} as NAME=VALUE.")
-    return [(item.rpartition("=")[0].strip(), item.rpartition("=")[2]) for item in items or ()]
+    """The two sides of each NAME=VALUE. Either side may hold <= or >=, and the name = too."""
+    sides = []
+    for item in items or ():
+        if "=" not in item:
+            raise InputError(f"Give {option} as NAME=VALUE.")
+        at = max((sign.start() for sign in re.finditer("(?<![<>])=", item)), default=item.find("="))
+        sides.append((item[:at].strip(), item[at + 1 :]))
+    return sides
 
 
 def _open(home: Path | None, db: str | None) -> "oncochart.Warehouse":

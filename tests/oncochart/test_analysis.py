@@ -8,6 +8,7 @@ import pytest
 
 import oncochart
 from etl.draft.censoring import censored_times
+from oncochart.cli.options import assignments
 from tests.site import Site
 
 N = 240
@@ -194,6 +195,13 @@ def test_numbers_are_not_guessed_at(tmp_path, cells, message):
 def test_scores_and_bands_keep_their_order(order):
     frame = pl.DataFrame({"x": order * 10, "y": list(range(len(order))) * 10})
     assert oncochart.associate(frame)["spearman"].item() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "sides", [("dose", "none,<=5,>=6"), ("age>=60", "yes"), ("a=b", "2"), ("<b>age</b>", ">=60")]
+)
+def test_an_options_name_and_value_may_hold_comparisons(sides):
+    assert assignments(["=".join(sides)], "--order") == [sides]
 
 
 def test_what_is_to_be_kept_is_not_prepared(study):
