@@ -24,6 +24,7 @@ Stamp = tuple[tuple[str, int, int], ...]
 # Unlike \b, this also holds between a Latin letter and a digit or a Chinese character.
 _WORD_EDGE = r"(?!(?<=[a-z])[a-z])"
 _SPACE_OUTSIDE_CLASS = re.compile(r"(\\.|\[(?:\\.|[^\]])*\])| ")
+_CAPTURING_BRACKET = re.compile(r"(\\.|\[(?:\\.|[^\]])*\])|\((?!\?)")
 # The keys of these tables are values to be found, so a site may add its own.
 _OPEN_TABLES = {
     "sections",
@@ -55,10 +56,9 @@ class Rules:
             for name, entries in _lists_in(path):
                 if name not in known and name.split(".")[0] not in _OPEN_TABLES:
                     raise ReportError(f"{path}: there is no rule named {name}")
-                for entry in entries:
-                    _check_pattern(entry, f"{path}: {name}")
+                own = [_site_pattern(entry, f"{path}: {name}") for entry in entries]
                 # Of alternatives that start together the first wins, so the site's go first.
-                joined = entries + self._lists.pop(name, [])
+                joined = own + self._lists.pop(name, [])
                 self._lists = {name: joined, **self._lists}
 
     def keys(self, table: str) -> list[str]:
@@ -112,14 +112,17 @@ def _lists_in(path: Path) -> Iterator[tuple[str, list[str]]]:
             yield f"{table}.{key}", entries
 
 
-def _check_pattern(entry: str, where: str) -> None:
+def _site_pattern(entry: str, where: str) -> str:
+    """Checked, and with groups that capture nothing: the components count their own."""
+    uncaptured = _CAPTURING_BRACKET.sub(lambda match: match[1] or "(?:", entry)
     try:
         re.compile(entry)
-        pattern = re.compile(f"(?:{entry})")
+        pattern = re.compile(f"(?:{uncaptured})")
     except re.error as error:
         raise ReportError(f"{where}: {entry!r} is no regular expression: {error.msg}") from None
     if pattern.groupindex or pattern.fullmatch(""):
         raise ReportError(f"{where}: {entry!r} must match some text, and have no named group")
+    return uncaptured
 
 
 def check_language(language: str) -> None:

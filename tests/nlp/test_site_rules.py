@@ -22,6 +22,12 @@ def test_a_site_adds_cues_and_later_edits_them(tmp_path):
     assert report.summary == {"histology": "8247/3"}
 
 
+def test_a_sites_rule_may_have_plain_brackets(tmp_path):
+    write(tmp_path, "en.toml", "[grade]\nfiller = ['(judged|rated) as']")
+    for text in ("Carcinoma, grade 2.", "Carcinoma, grade rated as 2."):
+        assert extract(text, rules=tmp_path).summary["grade"] == 2
+
+
 def test_a_site_adds_a_staging_table(tmp_path):
     write(tmp_path, "en.toml", "[site]\nC51 = ['vulvectomy']")
     rows = "rows = ['T1a if size <= 20', 'T1b if size > 20']"
