@@ -117,7 +117,7 @@ class Lesions:
                     text[slice(*row[at])],
                     "cm" if "cm" in text[slice(*header[at])] else "mm",
                 )
-                if re.match(r"[\d.]", cell) and (size := millimetres(cell.partition("(")[0], unit)):
+                if re.match(r"\.?\d", cell) and (size := millimetres(cell.partition("(")[0], unit)):
                     said.size = Answer(size, *row[at])
             yield said
 

@@ -158,3 +158,8 @@ def test_a_pathology_report_that_mentions_the_scan_is_not_one():
     )
     assert not report.is_prostate_mri
     assert not report.summary.keys() & {"epe", "psa", "pirads"}
+
+
+def test_a_table_may_have_a_dot_for_no_size():
+    table = "Lesion | Side | Size (mm) | PI-RADS\n1 | left | . | 4\n2 | right | 9 | 3"
+    assert lesions(f"Prostate MRI.\n{table}") == ["4 left", "3 9 right"]
