@@ -48,7 +48,10 @@ class Phraser:
         self._qualifying = book.cue("ngram.qualifying")
         self._joining = book.cue("ngram.joining")
         self._administrative = book.cue("ngram.administrative")
-        self._addressed = book.cue("ngram.addressing", r"\.?(?:dr\.|prof\.|mrs?\.|[^.。|]){0,80}")
+        # To the end of the sentence, which the stop after a title or an initial is not.
+        self._addressed = book.cue(
+            "ngram.addressing", r"\.?(?:\b(?:dr|prof|mrs?|ms|[a-z])\.|[^.。|]){0,80}"
+        )
         # Reports are written from templates, so most clauses have been seen before.
         self._of_clause = lru_cache(maxsize=50_000)(self._phrases)
 

@@ -5,7 +5,7 @@ from nlp import rules
 from nlp.errors import ReportError
 from nlp.phrases.corpus import Corpus
 from nlp.phrases.fitting import fit
-from nlp.phrases.model import Model
+from nlp.phrases.model import Model, Node
 from nlp.phrases.ngrams import phraser
 from nlp.phrases.training import train
 from nlp.reading import extract
@@ -89,6 +89,31 @@ def test_negation_is_part_of_a_phrase(language, denials, asserted):
 )  # fmt: skip
 def test_the_score_and_the_name_leave_no_trace(score):
     assert phrases(f"Dark focus at the apex.\n{score}") == phrases("Dark focus at the apex.")
+
+
+@pytest.mark.parametrize("name", ["Ada Quill at noon", "A. B. Quill", "Ms. Quill", "Prof. Quill"])
+def test_whoever_it_was_discussed_with_leaves_no_trace(name):
+    told = phrases(f"Dark focus at the apex. Discussed with {name}. Small cyst.")
+    assert told == phrases("Dark focus at the apex. Small cyst.")
+
+
+def test_a_model_that_knows_too_little_of_a_report_predicts_nothing():
+    model = Model(
+        format=1,
+        language="en",
+        classes=[2, 4],
+        min_patients=5,
+        tree=[Node(counts=[5, 5], score=2)],
+        intercepts=[0, 0],
+        weights={"focus": [-1, 1], "gland": [0, 0]},
+    )
+
+    def predict(known, others):
+        return model.predict({(one, True): 1 for one in (known, *map(str, range(others)))})
+
+    assert predict("focus", 8).score == 4
+    assert predict("focus", 10) is None
+    assert predict("gland", 0) is None
 
 
 @pytest.mark.parametrize("language", FINDINGS)
