@@ -56,7 +56,9 @@ def test_tcga_survival_is_that_of_the_merged_files(tcga):
 
 
 def test_no_tcga_barcode_is_readable(tcga):
-    assert not re.search(r"TCGA-|\b[0-9A-F]{8}-[0-9A-F]{4}-", "".join(tcga.everything().values()))
+    # TCGA's UUIDs are in capitals. The warehouse's own random ones are not, but may have few letters.
+    uuid = r"\b(?=[\d-]*[A-F])[0-9A-F]{8}-[0-9A-F]{4}-"
+    assert not re.search(f"TCGA-|{uuid}", "".join(tcga.everything().values()))
 
 
 def test_tcga_triple_negatives_their_tissue_neighbours_and_associations(tcga):
