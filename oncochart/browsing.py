@@ -1,10 +1,10 @@
 """Terms with their patients, for finding one's way in the ontology."""
 
-from collections import Counter
 from collections.abc import Callable, Collection
 from typing import Any
 
 from oncochart.cohorts import counted
+from oncochart.values import unambiguous
 from warehouse.cohort.engine import Engine
 from warehouse.cohort.model import Concepts, Facts
 from warehouse.cohort.tallies import Figures
@@ -30,8 +30,7 @@ def titles(database: Database, variables: Collection[str]) -> dict[str, str]:
         code: f"{term.name} ({term.unit})" if term.unit else term.name
         for code, term in known.items()
     }
-    uses = Counter(names.values())
-    return {code: name if uses[name] == 1 else code for code, name in names.items()}
+    return unambiguous(names)
 
 
 def search(engine: Engine, text: str, most: int) -> Figures:

@@ -1,6 +1,5 @@
 """The patients that a search found, and why."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from cbr.explain import Concept, Explanation
+from oncochart.values import unambiguous
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,9 @@ class Neighbours:
 
     @cached_property
     def titles(self) -> dict[str, str]:
-        """What to call each variable before a reader: LOINC:718-7 goes by its name."""
+        """Each column's heading in a terminal: LOINC:718-7 goes by its name, and STAGE stays."""
         names = self._name({name for name in self.asked.columns if ":" in name})
-        uses = Counter([*names.values(), *self.table.columns])
-        return {
-            code: names[code] if code in names and uses[names[code]] == 1 else code
-            for code in self.table.columns
-        }
+        return unambiguous({code: names.get(code, code) for code in self.table.columns})
 
     def method(self) -> str:
         measure = (

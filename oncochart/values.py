@@ -1,8 +1,10 @@
-"""Values as JSON can hold them, and as a person reads them."""
+"""Values as JSON can hold them, and values and names as a person reads them."""
 
 import datetime
 import math
 import re
+from collections import Counter
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -34,3 +36,9 @@ def cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "" if value is None else CONTROL.sub(" ", str(value))
+
+
+def unambiguous(names: Mapping[str, str]) -> dict[str, str]:
+    """Each code's name. Codes that would share one stay as they are."""
+    uses = Counter(names.values())
+    return {code: name if uses[name] == 1 else code for code, name in names.items()}
