@@ -1,6 +1,5 @@
 """An existing Dask cluster as an executor, for the same functions that run on one machine."""
 
-import hashlib
 import ipaddress
 import pickle
 import warnings
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from nlp.rules import digest_of_package
 from warehouse.errors import InputError, OncochartError
 
 PATIENCE_SECONDS = 10
@@ -127,9 +127,5 @@ def _call(code: str, function: _Parcel, arguments: _Parcel) -> Any:
 @cache
 def _code() -> str:
     """A digest of the code and the rules that workers run."""
-    digest = hashlib.sha256()
-    for package in ("nlp", "cbr", "analytics", "etl"):
-        for file in sorted(Path(str(files(package))).rglob("*")):
-            if file.suffix in (".py", ".toml"):
-                digest.update(file.read_bytes())
-    return digest.hexdigest()
+    packages = "nlp", "cbr", "analytics", "etl"
+    return "".join(digest_of_package(Path(str(files(package)))) for package in packages)

@@ -168,11 +168,16 @@ def _load(language: str, folder: str | None, _: Stamp) -> Rules:
 
 def fingerprint(rules: Folder = None) -> str:
     """A digest of the code, the rules and a site's own, to tell when findings are out of date."""
-    package = BUILT_IN.parent
-    own = sorted([*package.rglob("*.py"), *package.rglob("*.toml")])
+    return digest_of_package(BUILT_IN.parent) + _digest(Path(rules or ""), _site_files(rules))
+
+
+def digest_of_package(folder: Path) -> str:
+    return _digest(folder, sorted([*folder.rglob("*.py"), *folder.rglob("*.toml")]))
+
+
+def _digest(root: Path, paths: list[Path]) -> str:
     digest = hashlib.sha256()
-    for root, paths in ((package, own), (Path(rules or ""), _site_files(rules))):
-        for path in paths:
-            digest.update(path.relative_to(root).as_posix().encode())
-            digest.update(hashlib.sha256(path.read_bytes()).digest())
+    for path in paths:
+        digest.update(path.relative_to(root).as_posix().encode())
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:16]
