@@ -54,7 +54,7 @@ class Description:
         self.zones, self.levels = self.zones or other.zones, self.levels or other.levels
 
 
-def lesions_of(descriptions: list[Description], overall: Finding | None) -> tuple[Lesion, ...]:
+def lesions_of(descriptions: list[Description], overall: Finding) -> tuple[Lesion, ...]:
     """An impression repeats the findings, so a description joins an earlier one that it agrees with.
     Within one section it takes the same number or the same size to be the same lesion."""
     distinct: list[Description] = []
@@ -77,13 +77,13 @@ def lesions_of(descriptions: list[Description], overall: Finding | None) -> tupl
             distinct.append(one)
 
     # An examination's score is its lesion's, if there is only one that it can be.
-    if overall and overall.value != 1 and not any(one.score for one in distinct):
+    if overall.value != 1 and not any(one.score for one in distinct):
         measured = [one for one in distinct if one.size or one.number]
         measured = measured or (distinct if overall.value != 2 else [])
         if len(measured) == 1:
             measured[0].score = overall
     # "Changes of the peripheral zone, PI-RADS 2" is the whole gland's verdict.
-    if overall and overall.value == 2:
+    if overall.value == 2:
         distinct = [one for one in distinct if one.number or one.size or one.side or one.levels]
     return tuple(
         Lesion(

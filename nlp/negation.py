@@ -19,7 +19,7 @@ _WIDTH_AFTER = 120
 _WORDS_TO_LATER_CUE = 5
 # A cue reaches through a list of any length, but not through a long run of prose.
 _WORDS_IN_LIST_ITEM = 8
-_CLOSED_BRACKETS = re.compile(r"\([^()]*\)")
+CLOSED_BRACKETS = re.compile(r"\([^()]*\)")
 
 
 class Scopes:
@@ -75,7 +75,7 @@ class Scopes:
         lead = after_last(self._clause_end, lead)
         if span[0].isupper() and lead.rstrip(" ").endswith("\n"):
             return "asserted"
-        lead = after_last(self._stop_before, _CLOSED_BRACKETS.sub(" ", lead))
+        lead = after_last(self._stop_before, CLOSED_BRACKETS.sub(" ", lead))
         verdict: Assertion = "asserted"
         for cue in self._before.finditer(lead):
             gap = lead[cue.end() :]
@@ -94,7 +94,7 @@ class Scopes:
         return verdict
 
     def _from_tail(self, tail: str) -> Assertion:
-        tail = _CLOSED_BRACKETS.sub(" ", tail)
+        tail = CLOSED_BRACKETS.sub(" ", tail)
         cue = self._field_value.match(tail)
         if cue is None:
             cue = self._after.search(tail)

@@ -15,6 +15,8 @@ KINDS = (
     *("gleason", "grade_group", "pirads", "histology", "site", "side", "margins", "lvi", "pni"),
     *("prostate_volume_ml", "psa", "psa_density", "epe", "svi"),
 )
+# The sections that do not say what was found.
+NOT_FINDINGS = ("history", "technique", "family")
 
 Assertion = Literal["asserted", "negated", "uncertain"]
 Value = str | int | float

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,5 +32,4 @@ def draft(*paths: str | os.PathLike[str], id: str | None = None, **dialect: Any)
     from etl.config.file import parse_dialect
     from etl.draft.configs import draft_files
 
-    files: Sequence[Path] = [Path(path) for path in paths]
-    return draft_files(files, parse_dialect(dialect), id)
+    return draft_files([Path(path) for path in paths], parse_dialect(dialect), id)

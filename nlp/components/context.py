@@ -6,13 +6,13 @@ from dataclasses import replace
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from nlp.negation import CLOSED_BRACKETS
 from nlp.report import CATEGORIES, Assertion, Finding
 from nlp.sheet import Sheet, after_last, before_first, rules_of, sheet_of
 
 NAME = "oncochart_context"
 
 _JUDGED = (*CATEGORIES, "stage", "size_mm", "pirads", "gleason", "grade_group", "grade")
-_CLOSED_BRACKETS = re.compile(r"\([^()]*\)")
 # These say that nothing was found, so "pM0: not identified" repeats the value.
 _NOTHING_FOUND = ("T0", "N0", "M0", "TX", "NX", "MX", 1, 2)
 
@@ -94,7 +94,7 @@ class Context:
         return "asserted"
 
     def _reason(self, lead: str, tail: str) -> str | None:
-        clause = _CLOSED_BRACKETS.sub(" ", lead)
+        clause = CLOSED_BRACKETS.sub(" ", lead)
         if self._conditional.search(clause) or self._conditional_after.match(tail):
             return "conditional"
         if self._general.search(clause) or self._general_after.match(tail):

@@ -13,14 +13,13 @@ from nlp.descriptions import Description, lesions_of
 from nlp.layout import Span, extent
 from nlp.lexicon import Lexicon
 from nlp.negation import scopes
-from nlp.report import Answer, Finding
+from nlp.report import NOT_FINDINGS, Answer, Finding
 from nlp.sheet import Sheet, rules_of, sheet_of
 
 NAME = "oncochart_lesions"
 
 _LONGEST_CLAUSE = 600
 _LARGEST_MM = 150
-_NOT_FINDINGS = ("history", "technique", "family")
 _NUMERALS = dict(zip("abcde一二三四五①②③④⑤", "12345" * 3, strict=True))
 _BULLET = r"[\s*•·(-]*+(?:\d{1,2}[.)、]\d? ?)?"
 _JOINT = re.compile(r"[,;]|\b(?:and|e)\b|[及和另]")
@@ -60,7 +59,7 @@ class Lesions:
             book.words("lesion.compared", "lesion.not_size") + r"[^\d,;)]{0,25}\Z"
         )
         self._not_size_after = re.compile(r"[ )]*+" + book.words("lesion.not_size_after"))
-        zones = book.words(*(f"zone.{key}" for key in book.keys("zone")))
+        zones = book.words(*(f"zone.{key}" for key in self._zones))
         self._zone_heading = re.compile(
             rf"{_BULLET}(?:[a-z]+ )?{zones}(?: ?\(\w+\))? *(?::|\s*\Z)|[^:\d]{{0,60}}{zones}[^:]{{0,30}}:\s*\Z"
         )
@@ -131,11 +130,11 @@ class Lesions:
         for start, end, score in self._clauses(sheet, text, scores):
             clause, said = text[start:end], self._read(sheet, text, start, end, score)
             is_open = bool(current and current.number and not current.score)
-            if said.section in _NOT_FINDINGS or (
+            if said.section in NOT_FINDINGS or (
                 current and current.section != said.section and not is_open
             ):
                 current = None
-            if said.section in _NOT_FINDINGS:
+            if said.section in NOT_FINDINGS:
                 continue
             if not is_open and (title := self._zone_heading.match(clause)):
                 heading, current = self._read(sheet, text, start, start + title.end(), None), None

@@ -5,7 +5,7 @@ import re
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from nlp.report import Section
+from nlp.report import NOT_FINDINGS, Section
 from nlp.sheet import rules_of, sheet_of
 
 NAME = "oncochart_sections"
@@ -39,7 +39,7 @@ class Sections:
         for index, heading in enumerate(headings, 1):
             name, start = str(heading.lastgroup), heading.end() - 1
             end = headings[index].start() if index < len(headings) else len(sheet.text)
-            if name in ("history", "family", "technique"):
+            if name in NOT_FINDINGS:
                 end = start + _history_length(sheet.plain[start : min(end, start + _HISTORY_WIDTH)])
             sheet.sections.append(Section(name, start, end))
         return doc

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from nlp.components.size import ANY_MEASUREMENT, millimetres
 from nlp.negation import scopes
-from nlp.report import Report
+from nlp.report import NOT_FINDINGS, Report
 from nlp.rules import Rules
 from nlp.sheet import Sheet
 
@@ -18,7 +18,6 @@ SHORTEST_OF_THE_PAPER = 3
 _MARKS = {"asserted": "", "negated": "[no] ", "uncertain": "[possible] "}
 # PI-RADS 4 becomes 5 at 15 mm.
 _SIZES = ((10, "<10mm"), (15, "10-14mm"), (float("inf"), "≥15mm"))
-_NOT_FINDINGS = ("history", "technique", "family")
 # What a report puts straight after its score says the score again in words.
 _GLOSS = re.compile(
     r"[分类级]?(?:/5)? ?(?:\([^()\n]{0,120}\)"
@@ -59,7 +58,7 @@ class Phraser:
         """How often each occurs. `report` is what was read from the text."""
         letters = list(Sheet(text).lower)
         lower = "".join(letters)
-        masked = [(one.start, one.end) for one in report.sections if one.name in _NOT_FINDINGS]
+        masked = [(one.start, one.end) for one in report.sections if one.name in NOT_FINDINGS]
         for score in (one for one in report.findings if one.kind == "pirads"):
             gloss = _GLOSS.match(lower, score.end)
             end = gloss.end() if gloss else score.end

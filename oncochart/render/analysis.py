@@ -14,7 +14,7 @@ from analytics.recipe import DEFAULT_TRANSFORM, Recipe
 from analytics.settings import Settings
 from oncochart.render.heat import heat_map
 from oncochart.render.pages import render
-from oncochart.render.plots import histogram, mic_against_r, pair_plot
+from oncochart.render.plots import SIGNIFICANT, histogram, mic_against_r, pair_plot
 from oncochart.study import Study
 
 THRESHOLD = 0.9
@@ -120,7 +120,7 @@ def _pair_sections(
         "pairs": pairs.head(MOST_ROWS).to_dicts(),
         "tested": len(tested),
         "untested": len(pairs) - len(tested),
-        "significant": (tested["q"] < 0.05).sum(),
+        "significant": (tested["q"] < SIGNIFICANT).sum(),
         "rank": settings.rank,
         "plots": plots,
         "mic_against_r": mic_against_r(pairs),
