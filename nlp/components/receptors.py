@@ -213,8 +213,10 @@ class Receptors:
         if stated and not overruled:
             _add(sheet, marker, kind, stated[0], at + stated[1], "stated")
         elif percent:
-            status = "negative" if share is not None and share < 1 else "positive"
-            _add(sheet, marker, kind, status, at + percent.end(), "percent")
+            # "Under 10%" may be none at all, and was once the very definition of negative.
+            if share is not None:
+                status = "negative" if share < 1 else "positive"
+                _add(sheet, marker, kind, status, at + percent.end(), "percent")
         elif allred := self._allred.search(tail[:50]):
             status = "positive" if int(allred[1] or allred[2]) > 2 else "negative"
             _add(sheet, marker, kind, status, at + allred.end(), "score")

@@ -38,7 +38,10 @@ def add(visit: Visit) -> Response:
     try:
         if not (text := composed(visit.fields)):
             return visit.go("/", *KEPT)
-        _count(visit, text, [])
+        if visit.is_masked:
+            _count(visit, text, [])
+        else:
+            visit.warehouse.cohort(text)
     except TOLD as error:
         return find(visit, str(error))
     join = visit.criteria.widening if visit.text("mode") == "or" else visit.criteria.adding

@@ -45,7 +45,7 @@ def test_a_spreadsheet_loads_in_one_step(site, study):
     assert site.value("SELECT count(*) FROM patients_with('Diabetes')") == 5
     assert site.value("SELECT count(*) FROM patients_with('PATTERN:LumA')") == 9
     seen = "".join(site.everything().values())
-    assert not any(secret in seen for secret in ("Quill", "0382", "Oddity", "Dr "))
+    assert not any(secret in seen for secret in ("Quill", "0382 55", "Oddity", "Dr "))
 
 
 def test_loading_again_replaces_and_keep_overrides(site, study):

@@ -16,6 +16,7 @@ ENGLISH = [
     ),
     ("ER+, PR-, HER2-", {"er": POSITIVE, "pr": NEGATIVE, "her2": NEGATIVE}),
     ("Estrogen receptor: less than 1% of nuclei.", {"er": NEGATIVE}),
+    ("ER: 90%. PR: <10%.", {"er": POSITIVE, "pr": None}),
     ("ER: 0% positive cells", {"er": NEGATIVE, "er_percent": 0}),
     ("The cells do not express ER or PR.", {"er": NEGATIVE, "pr": NEGATIVE}),
     ("The tumour is not positive for ER.", {"er": NEGATIVE}),
