@@ -88,7 +88,8 @@ def values(session: Session, source: str | None) -> Rows:
 
 def disagreements(session: Session, source: str | None) -> Rows:
     """Where a report gives a value that agrees with none that the patient's tables state.
-    T2 agrees with T2a. Tumours of different sides or episodes are not compared."""
+    T2 agrees with T2a. Tumours of different sides or episodes are not compared, nor two derived
+    values."""
     return _about(
         session,
         source,
@@ -105,7 +106,7 @@ def disagreements(session: Session, source: str | None) -> Rows:
                       string_agg(DISTINCT s.sourcesystem_cd, ', ') AS sources
                FROM valued r JOIN valued s USING (patient_num, variable)
                WHERE r.span_start IS NOT NULL AND s.span_start IS NULL
-                 AND r.sourcesystem_cd = ANY (%(sources)s)
+                 AND NOT (r.derived AND s.derived) AND r.sourcesystem_cd = ANY (%(sources)s)
                  AND (r.tumour_side <> s.tumour_side OR r.tumour_episode <> s.tumour_episode) IS NOT TRUE
                GROUP BY 1, 2, 3, 4, 5, 6, 7
                HAVING NOT bool_or(CASE

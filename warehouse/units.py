@@ -33,6 +33,8 @@ UNITS |= {
     **dict.fromkeys(("mo", "month", "months"), ("mo", 1.0)),
     **dict.fromkeys(("a", "y", "year", "years"), ("mo", 12.0)),
 }
+# Of cells: 10^9/L, 10*9/L and K/uL are all the same as /nL.
+COUNT = r"(?:[x×]? ?10[\^*e](\d\d?)|k) ?(/.+)"
 KNOWN_BASES = {base for base, _ in UNITS.values()}
 
 
@@ -45,6 +47,9 @@ def factor(source: str, target: str) -> float | None:
 
 
 def _measure(unit: str) -> tuple[list[str], float]:
+    if count := re.fullmatch(COUNT, unit.lower().replace("⁹", "^9").replace("10³", "10^3")):
+        bases, size = _measure(count[2])
+        return bases, size * 10 ** int(count[1] or 3)
     spelled = re.sub(r"[\s^]", "", unit.lower()).translate(str.maketrans("µμ²³", "uu23"))
     parts = [UNITS.get(part, (part, 1.0)) for part in spelled.split("/")]
     size = parts[0][1]

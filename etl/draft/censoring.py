@@ -1,11 +1,14 @@
 """Finds the columns that are times to an event, and for each the column that says if it came."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 import polars as pl
 
 from etl.draft.identifiers import words
 from etl.draft.meaning import vital
+from etl.draft.sheet import Column
 from etl.mapping.words import YES_NO
 from warehouse.ontology.terms import fold
 
@@ -22,6 +25,8 @@ FILLER = rf"{SPAN}|\b(?:in|to|of|status|event|indicator|flag|free)\b"
 DEATH = r"vital(?: status)?|death(?: event| status)?|died|dead|deceased"
 # As in R's data sets.
 BARE_TIME, BARE_EVENT = r"(?:fu|surv)?time", r"(?:fu)?stat(?:us)?|event"
+RELAPSE = r"(?:relapse|recurrence)(?: free(?: survival)?)?(?: status)?"
+RELAPSE_TIME = rf"(?:time to )?{RELAPSE}(?: time)?(?: in)? (days|months|years)"
 OCCURRED = r"(not? )?(?:recurred|recurrence|relapsed?|progress(?:ed|ion)|event)(?: ?/ ?\w+)?"
 
 
@@ -53,6 +58,27 @@ def censored_times(frame: pl.DataFrame) -> dict[str, pl.Series | None]:
         if same or title != "time":
             found[name] = events(frame[same[0]]) if len(same) == 1 else None
     return found
+
+
+def recurrence(columns: Mapping[str, Column]) -> tuple[dict[str, Any], list[str]] | None:
+    """The fact that a column of relapses and its column of times give, and their names."""
+    for name, column in columns.items():
+        if column.kind == "date" or not re.fullmatch(RELAPSE, words(name)):
+            continue
+        texts = column.items().unique().sort().head(10)
+        meant = {text: _occurred(text) for text in texts}
+        # "Yes" under "relapse free" says the opposite, and 1 may count a death.
+        is_plain = "free" not in words(name) or texts.str.contains("(?i)recur|relaps").all()
+        if not meant or None in meant.values() or not is_plain:
+            continue
+        answers = {text: "yes" if came else "no" for text, came in meant.items()}
+        fact = {"variable": "RECURRENCE", "value": {"column": name, "map": answers}}
+        for time, other in columns.items():
+            if other.kind == "number" and (found := re.fullmatch(RELAPSE_TIME, words(time))):
+                return fact | {"date": {"days": time, "unit": found[1]}}, [name, time]
+        if words(name) not in ("relapse", "recurrence"):
+            return fact, [name]
+    return None
 
 
 def events(column: pl.Series, value: object = None) -> pl.Series | None:

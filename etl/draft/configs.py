@@ -1,7 +1,9 @@
 """Configurations for files that have none: to print, or to load at once."""
 
 import glob
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +11,13 @@ from etl.config.file import NOT_REQUIRED, Config, parse_config
 from etl.config.messages import FORMATS
 from etl.config.source import Dialect
 from etl.draft.document import document
-from etl.draft.sheet import read_sheet
+from etl.draft.sheet import Sheet, read_sheet
 from etl.draft.source import Draft, draft_source, find_id, slug
 from etl.messages.reading import is_of_kind
-from warehouse.errors import InputError
+from etl.reading.header import plain
+from warehouse.errors import InputError, suggestion
+from warehouse.ontology.variables import built_in
+from warehouse.wording import some
 
 PARTS = {"reports", "consent", "visits", "specimens"}
 
@@ -23,13 +28,11 @@ def source_name(path: Path) -> str:
 
 def draft_files(paths: Sequence[Path], dialect: Dialect, patient: str | None) -> str:
     drafts: list[Draft] = []
-    for path in paths:
-        sheet = read_sheet(path, dialect, patient, whole=False)
-        name = source_name(path)
+    for name, where, sheet in _series(paths, dialect, patient):
         if any(name == draft.name for draft in drafts):
             name = f"{name}_{len(drafts) + 1}"
         draft = draft_source(sheet, name, patient or find_id(sheet))
-        draft.source = {"path": glob.escape(str(path)), **draft.source}
+        draft.source = {"path": where, **draft.source}
         for earlier in drafts:
             _share_variables(earlier, draft)
         drafts.append(draft)
@@ -41,6 +44,35 @@ def draft_files(paths: Sequence[Path], dialect: Dialect, patient: str | None) ->
             ):
                 del draft.source["patients"]
     return document(drafts)
+
+
+def _series(
+    paths: Sequence[Path], dialect: Dialect, patient: str | None
+) -> Iterator[tuple[str, str | list[str], Sheet]]:
+    """Each source's name, its `path` and its longest sheet. Files with one header, whose names
+    differ only in their numbers, are one source."""
+    series: dict[tuple[str, ...], dict[Path, Sheet]] = {}
+    for path in paths:
+        if path.is_dir():
+            raise InputError(
+                f"{path} is a folder. Name the tables in it. For a folder of reports, add a source "
+                'with format = "files" to the draft, as the manual shows.'
+            )
+        sheet = read_sheet(path, dialect, patient, whole=False)
+        numbered = re.sub(r"\d(?:[-_.]?\d)*", "*", glob.escape(path.stem))
+        pattern = str(Path(glob.escape(str(path.parent)), numbered + path.suffix))
+        series.setdefault((pattern, *sheet.columns), {})[path] = sheet
+    for (pattern, *_), sheets in series.items():
+        named, longest = (
+            [glob.escape(str(one)) for one in sheets],
+            max(sheets, key=lambda one: len(sheets[one].raw)),
+        )
+        if len(sheets) == 1:
+            yield source_name(longest), named[0], sheets[longest]
+        else:
+            is_own = not any(fnmatch(str(one), pattern) for one in paths if one not in sheets)
+            name = Path(pattern) if Path(pattern).stem != "*" else longest.parent
+            yield source_name(name), pattern if is_own else named, sheets[longest]
 
 
 def table_config(
@@ -57,6 +89,9 @@ def table_config(
         if is_of_kind(path, kind, if_damaged=False):
             raise InputError(f"{path} is not a table. If it is {kind.upper()}, add --as {kind}")
     sheet = read_sheet(path, dialect, patient, lists)
+    for old, new in dialect.aliases.items():
+        if plain(new) not in map(plain, sheet.columns):
+            raise InputError(f"{path} has no column '{old}'.{suggestion(old, sheet.columns)}")
     patient = patient or find_id(sheet)
     draft = draft_source(sheet, name, patient, keep, settings["keep_dates"])
     notes = [f"Left out '{column}': {why}." for column, why in draft.left_out.items()]
@@ -68,6 +103,11 @@ def table_config(
             "Took "
             + "; ".join(f"'{column}' as {what}" for column, what in draft.taken.items())
             + ".",
+        )
+    if own := [code for code in draft.variables if code not in built_in()]:
+        notes.append(
+            f"Variables of this file's own: {some(own, 40)}. To say that a column is a built-in "
+            "one, or to give it a unit, use --rename."
         )
     if not draft.one_row_a_patient:
         notes.append(
@@ -124,6 +164,8 @@ def _share_variables(earlier: Draft, draft: Draft) -> None:
             for fact in draft.source["facts"]:
                 if fact.get("variable") == code:
                     fact["variable"] = renamed
+        elif "synonyms" in first:
+            second["synonyms"] = list(dict.fromkeys(first["synonyms"] + second["synonyms"]))
         elif "values" in first:
             second["values"] = list(
                 {v.casefold(): v for v in second["values"] + first["values"]}.values()

@@ -20,7 +20,7 @@ PARTS = {
         {
             "id": r"(?:(?:visit|encounter|admission) ?)?id",
             "end": r"(?:end|stop|discharged?)(?: date)?",
-            "type": r"(?:visit |encounter ?)?(?:class|type)",
+            "type": r"(?:visit |case |encounter ?)?(?:class|type)",
         },
     ),
     "specimens": (

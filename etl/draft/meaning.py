@@ -1,7 +1,8 @@
 """Guesses what a column means from its name and its values."""
 
 import re
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
@@ -16,11 +17,15 @@ from warehouse.ontology.terms import fold
 from warehouse.ontology.variables import OLDEST_AGE, built_in
 
 PATIENT_ID = (
-    r"^(?:mrn|(?:bcr )?(?:patient|subject|person|participant|case|pt|record)"
+    r"^(?:mrn|(?:bcr )?(?:patient|subject|person|participant|case|pt|pat|record)"
     r"(?: ?(?:id|no|nr|num|number|barcode))?)$"
 )
 # Words that say only that a column is a date, or the patient's.
 FILLER = re.compile(r"\b(?:date|dt|of|on|at|the|patient|patients|s)\b")
+# Words that a header may add to a built-in variable's name.
+QUALIFIER = re.compile(
+    r"^(?:lesion|neoplasm|primary|tumou?r|uicc|ajcc|tnm) | (?:given|received|n)$"
+)
 # A key of `patients` -> its column's whole name without FILLER, and the kind that it must be.
 PERSONAL = {
     "sex": (r"sex|gender|sesso", "text"),
@@ -114,14 +119,33 @@ def stated_unit(column: Column) -> tuple[str, str | None]:
     return (found[1], unit) if found and unit and units.is_known(unit) else (column.name, None)
 
 
+def namesakes(column: Column) -> list[str]:
+    """The built-in variables that the column is named like."""
+    name = subject(column) if column.kind == "date" else words(stated_unit(column)[0])
+    spelled = {plain(name), plain(QUALIFIER.sub("", name))}
+    return [code for code, names in _built_in_names().items() if spelled & names]
+
+
+@cache
+def _built_in_names() -> dict[str, set[str]]:
+    names = {
+        code: set(map(plain, [code, one.name or code, *one.synonyms]))
+        for code, one in built_in().items()
+    }
+    names["HER2_IHC"].add("her2")  # if it holds scores
+    return names
+
+
 def built_in_variable(column: Column) -> str | None:
     """The built-in variable that the column plainly is. A size with no unit is not plainly one."""
-    name, unit = (subject(column), None) if column.kind == "date" else stated_unit(column)
-    for code, variable in built_in().items():
-        if plain(name) not in map(plain, [code, variable.name or code, *variable.synonyms]):
-            continue
+    _, unit = stated_unit(column)
+    for code in namesakes(column):
+        variable = built_in()[code]
         if variable.type == "category" and _share(column, variable.match) > 0.5:
-            return code
+            # Numbers may be another scheme's codes, of which the commonest fits by chance.
+            distinct = replace(column, texts=column.items().unique(), listing=False)
+            if column.kind != "number" or _share(distinct, variable.match) > 0.5:
+                return code
         if variable.type == "event" and (column.kind == "date" or is_yes_no(column)):
             return code
         if variable.type == "number" and column.kind == "number":

@@ -37,6 +37,14 @@ def ordered(texts: pl.Series, otherwise: pl.Series) -> pl.Series:
     values = texts.drop_nulls().unique()
     if not 0 < len(values) <= MOST_VALUES:
         return otherwise
+    bands = {value: re.fullmatch(BAND, fold(value)) for value in values}
+    places = {
+        value: (float(m[2]), not m[1].startswith(("<", "≤")), m[1])
+        for value, m in bands.items()
+        if m
+    }
+    if len(set(places.values())) == len(values) and not all(map(str.isdigit, values)):
+        return texts.cast(pl.Enum(sorted(places, key=places.__getitem__)))
     named = meaning.built_in_variable(Column(texts.name, "text", texts))
     for code, variable in sorted(built_in().items(), key=lambda entry: entry[0] != named):
         if not variable.ordered:
@@ -48,14 +56,6 @@ def ordered(texts: pl.Series, otherwise: pl.Series) -> pl.Series:
         ):
             order = [term.code.removeprefix(f"{code}:") for term in variable.terms(code)[1:]]
             return texts.replace_strict(meant).replace(NOT_KNOWN, None).cast(pl.Enum(order))
-    bands = {value: re.fullmatch(BAND, fold(value)) for value in values}
-    places = {
-        value: (float(m[2]), not m[1].startswith(("<", "≤")), m[1])
-        for value, m in bands.items()
-        if m
-    }
-    if len(set(places.values())) == len(values) and not all(map(str.isdigit, values)):
-        return texts.cast(pl.Enum(sorted(places, key=places.__getitem__)))
     for scale in SCALES:
         if set(map(fold, values)) <= set(scale):
             return in_order(texts, scale)

@@ -8,10 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from etl.draft import layouts, meaning
+from etl.draft import censoring, layouts, meaning
 from etl.draft.identifiers import why_identifying, words
 from etl.draft.sheet import Column, Sheet
 from warehouse.errors import InputError, suggestion
+from warehouse.ontology.terms import fold
 from warehouse.ontology.variables import built_in
 
 LEAST_PATIENTS = 5
@@ -24,9 +25,10 @@ LONG_LAYOUT = {
     "value": r"^(?:value|result)$",
     "unit": r"^units?$",
     "end": r"^(?:end|stop)(?: date)?$",
-    "date": r"^(?:date|start|start date|admitted|time|when)$",
-    "visit": r"^(?:visit|encounter|admission)(?: ?id)?$",
+    "date": r"^(?:date|start|start date|admitted|admission(?: date)?|time|when)$",
+    "visit": r"^(?:(?:visit|encounter|admission)(?: ?id)?|(?:visit|case) (?:no|nr|number))$",
 }
+CODE_NAME = r"(?:test|code|analyte) (?:name|description)"
 
 
 @dataclass
@@ -49,7 +51,8 @@ def slug(text: str) -> str:
 
 def find_id(sheet: Sheet) -> str:
     for pattern in (meaning.PATIENT_ID, r"^id$"):
-        for name in sheet.columns:
+        # Beside a patient's number, a case's is a visit's.
+        for name in sorted(sheet.columns, key=lambda name: words(name).startswith("case")):
             if re.search(pattern, words(name)):
                 return name
     raise InputError(f"{sheet.origin}: name the column that identifies the patient, with --id.")
@@ -72,6 +75,10 @@ def draft_source(
     if not draft.one_row_a_patient:
         facts += _long_layout(draft, columns)
     draft.source |= layouts.other_parts(draft.name, draft.source, columns, ids, LEAST_PATIENTS)
+    if draft.one_row_a_patient and (found := censoring.recurrence(columns)):
+        facts.append(found[0])
+        for used, what in zip(found[1], ("RECURRENCE", "the time of that"), strict=False):
+            draft.taken[columns.pop(used).name] = what
     doubt = next((name for name, column in columns.items() if meaning.is_assertion(column)), None)
     personal: dict[str, Any] = {}
     for column in columns.values():
@@ -80,7 +87,7 @@ def draft_source(
         lasting = draft.one_row_a_patient or key in ("sex", "birth_date", "death_date")
         if key and key not in personal and lasting:
             personal[key] = own
-            draft.taken[column.name] = key.replace("_", " ")
+            draft.taken[column.name] = key.replace("status_date", "survival time").replace("_", " ")
         elif _is_report(column) and "reports" not in draft.source:
             draft.source["reports"] = {"text": column.name}
             draft.taken[column.name] = "a report"
@@ -96,6 +103,9 @@ def draft_source(
     if doubt and len(diagnoses) == 1:
         diagnoses[0]["assertion"] = doubt
         draft.taken[doubt] = "whether the diagnosis is confirmed"
+        for fact in [one for one in facts if one.get("value") == doubt]:
+            facts.remove(fact)
+            draft.variables.pop(fact["variable"], None)
     draft.source |= {"patients": personal, "facts": facts}
     return draft
 
@@ -151,6 +161,8 @@ def _long_layout(draft: Draft, columns: dict[str, Column]) -> list[dict[str, Any
             draft.source[key] = columns.pop(found.pop(key)).name
     if "code" not in found:
         return []
+    for name in [one for one in columns if re.fullmatch(CODE_NAME, words(one))]:
+        draft.left_out[columns.pop(name).name] = "it only names the code"
     system = meaning.code_system(columns[found["code"]]) or draft.name.upper()[:12]
     return [
         {"system": system}
@@ -173,7 +185,11 @@ def _fact(
         built_in()[code].type == "event" or all(one.get("variable") != code for one in earlier)
     ):
         _, unit = meaning.stated_unit(column)
-        draft.taken[column.name] = code
+        draft.taken[column.name] = code + ", a value a lesion" * column.listing
+        if fold(column.name) not in map(
+            fold, [code, built_in()[code].name or "", *built_in()[code].synonyms]
+        ):
+            draft.variables.setdefault(code, {"synonyms": []})["synonyms"].append(column.name)
         return (
             {"variable": code}
             | fact
@@ -187,12 +203,15 @@ def _fact(
             return None
         variable |= {"type": "category", "values": values}
     code = slug(column.name).upper()
-    if code in map(str.upper, built_in()):
-        draft.taken[column.name] = (
-            f"{code}_LOCAL, since its values or unit do not fit the built-in {code}"
-        )
-        code += "_LOCAL"
+    code += "_LOCAL" * (code in map(str.upper, built_in()))
     while code in draft.variables:
         code = f"{code[:37]}_{len(draft.variables) + 1}"
+    for other in meaning.namesakes(column)[:1]:
+        why = f"its values or unit do not fit the built-in {other}"
+        if built_in()[other].unit == "mm" and "unit" not in variable:
+            why = f"the built-in {other} needs a unit in the header, such as (mm)"
+        elif any(one.get("variable") == other for one in earlier):
+            why = f"an earlier column is {other}"
+        draft.taken[column.name] = f"{code}, since {why}"
     draft.variables[code] = variable
     return {"variable": code} | fact

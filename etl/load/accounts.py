@@ -3,6 +3,9 @@
 from etl.load import ledger
 from etl.load.context import Run
 from etl.load.feed import Feed
+from warehouse.wording import counted
+
+MOST_PROBLEMS = 20
 
 
 def set_aside(run: Run, feed: Feed) -> tuple[int, int, int]:
@@ -50,4 +53,30 @@ def notes(run: Run) -> list[str]:
         (unknown, "Cells with a value that no map knows", "values"),
         (withheld, "Facts withheld, as too few patients share their text", "values"),
     ]
+    if run.options.dry_run:
+        return [f"{what}: {count:,}." for count, what, _ in told if count] + _problems(run)
     return [f"{what}: {count:,}. See: oncochart etl {see}" for count, what, see in told if count]
+
+
+def departures(run: Run) -> list[str]:
+    before, now = (
+        records.filter("registered") for records in (run.registry.before, run.registry.records)
+    )
+    gone = len(before.join(now, "record_num", how="anti"))
+    return [f"Patients whom the sources no longer list, and who are removed: {gone:,}."] * (
+        gone > 0
+    )
+
+
+def _problems(run: Run) -> list[str]:
+    """A dry run leaves nothing to look up afterwards."""
+    problems = run.session.rows(
+        """SELECT path, column_name, coalesce(reason, 'a value that no map knows'), count(*), min(line)
+           FROM identity.row_problem JOIN identity.source_file USING (file_num)
+           WHERE sourcesystem_cd = ANY (%s) GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3 LIMIT %s""",
+        [list(run.config.sources), MOST_PROBLEMS],
+    )
+    return [
+        f"  {path}{f', column {column!r}' * bool(column)}: {why} ({counted(count, 'row')}, from row {line})"
+        for path, column, why, count, line in problems
+    ]

@@ -84,6 +84,8 @@ def apply_changes(run: Run, feed: Feed, batches: Iterable[pl.DataFrame]) -> None
             )
             stale = pl.col("version").is_finite() & (pl.col("version") < pl.col("version_old"))
             idle = both.filter((same & ~pl.col("deleted")) | stale)
+            if feed.remapped:  # Every stored row is worked out again, and counted then.
+                count -= len(idle.filter(same))
             rows = rows.join(idle, "key", how="anti", maintain_order="left")
             ledger.remove(run, feed, old.join(idle, "key", how="anti"))
             effective = len(rows.filter("deleted").join(old, "key", how="semi"))

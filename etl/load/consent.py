@@ -73,9 +73,10 @@ def settle_consent(run: Run, stop: InputError | None) -> None:
     tombstones.lay(
         run.session, {digests[n]: t for n, t in refused.items() if t != registry.refused.get(n)}
     )
-    registry.refused = refused
+    earlier, registry.refused = list(registry.refused), refused
     _discard(run)
     # An answer that cannot be read may be a withdrawal, so it keeps the patient out meanwhile.
+    records = _with_doubts(run, records, earlier)
     had_consent = (pl.col("consent") != "none") & pl.col("same_patient")
     standing = records.select(
         "record_num",
@@ -142,6 +143,29 @@ def _by_record(run: Run, answers: pl.DataFrame) -> pl.DataFrame:
             same_patient=(pl.col("was") == pl.col("patient_num")).fill_null(False),
         )
     )
+
+
+def _with_doubts(run: Run, records: pl.DataFrame, earlier: list[int]) -> pl.DataFrame:
+    """A spreadsheet drops leading zeros, so a new refusal by 41 may be the withdrawal of 0041."""
+    same = [pl.col("patient_ide_source"), pl.col("patient_ide").str.strip_chars_start("0")]
+    strays = records.filter(pl.col("no_on").is_not_null(), ~pl.col("yes")).select(
+        *same, refused_on="no_on", is_new=~pl.col("record_num").is_in(earlier)
+    )
+    twins = (
+        records.filter("yes", ~pl.col("record_num").is_in(list(run.registry.refused)))
+        .select(*same, "record_num", "yes_on", "consent")
+        .join(strays, ["patient_ide_source", "patient_ide"])
+        .filter(pl.col("yes_on").fill_null(date.min) <= pl.col("refused_on"))
+    )
+    if len(twins):
+        run.summary.notes.append(
+            "Refusals under a consenting patient's record number but for its leading zeros: "
+            f"{len(twins):,}. Check the consent source. Such a patient who was loaded now waits."
+        )
+    consent = pl.col("consent")
+    held = twins.filter((pl.col("is_new") & (consent == "given")) | (consent == "suspended"))
+    doubted = pl.col("record_num").is_in(held["record_num"].implode())
+    return records.with_columns(pl.col("unreadable") | doubted)
 
 
 def _refused(run: Run, records: pl.DataFrame) -> dict[int, Tombstone]:

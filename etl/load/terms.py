@@ -22,9 +22,12 @@ def declare_variables(run: Run) -> None:
                     "Give this one another name."
                 )
     variables = dict(built_in())
-    for feed in run.feeds:
-        variables |= feed.recipe.variables
-    terms = [term for code, one in (variables | own).items() for term in one.terms(code)]
+    for declared in (*(feed.recipe.variables for feed in run.feeds), own):
+        for code, one in declared.items():
+            # Each source's names for a variable go on working.
+            names = dict.fromkeys([*variables.get(code, one).synonyms, *one.synonyms])
+            variables[code] = one.model_copy(update={"synonyms": list(names)})
+    terms = [term for code, one in variables.items() for term in one.terms(code)]
     for feed in run.feeds:
         if feed.configured and feed.source.names_drugs:
             terms += feed.vocabulary.drug_terms()

@@ -1,7 +1,7 @@
 """Reads the fields of a batch of rows, and keeps account of the cells that are wrong."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
 import polars as pl
@@ -20,6 +20,8 @@ DAY_ZERO = datetime(1900, 1, 1)
 LONGEST_OFFSET = 45_000
 DAYS_IN = {"days": 1, "months": 365.25 / 12, "years": 365.25}
 LONGEST_ID = 200
+# A date further ahead is a slip, and would pass for years of survival.
+FURTHEST_AHEAD = timedelta(days=366)
 PLACE = ("patient_num", "record_num", "row_num", "file_num", "line")
 
 
@@ -160,7 +162,9 @@ class Cells:
             return _plus(self._calendar(Field(column=field.after)), self._days(field))
         return self._calendar(field)
 
-    def date(self, field: DateField | None) -> tuple[pl.Series, pl.Series]:
+    def date(
+        self, field: DateField | None, may_be_planned: bool = False
+    ) -> tuple[pl.Series, pl.Series]:
         """The date as researchers see it, and its `date_kind`."""
         if field is None:
             return self.nulls(pl.Datetime("us")), pl.repeat("U", len(self.frame), eager=True)
@@ -170,7 +174,11 @@ class Cells:
             moments = _plus(index.fill_null(DAY_ZERO), self._days(field))
             kind = pl.when(index.is_null()).then(pl.lit("R")).otherwise(pl.lit("C"))
         else:
-            moments, kind = _plus(self.true_date(field), shift), pl.lit("C")
+            true = self.true_date(field)
+            if not may_be_planned:  # Dates that came de-identified may have been moved forward.
+                ahead = (true > datetime.now() + FURTHEST_AHEAD) & (shift != 0)
+                self.reject(ahead, field, "a date more than a year from now")
+            moments, kind = _plus(true, shift), pl.lit("C")
         kinds = pl.select(pl.when(moments.is_null()).then(pl.lit("U")).otherwise(kind))
         return moments, kinds.to_series()
 

@@ -10,7 +10,7 @@ from etl.config.fields import DateField, Field
 from etl.config.parts import Fact, Tumour
 from etl.config.source import Source
 from etl.mapping import values, words
-from etl.mapping.cells import Cells, as_id, each
+from etl.mapping.cells import Cells, as_id, each, is_marker
 from etl.mapping.values import Columns
 from etl.mapping.vocabulary import Subject, Vocabulary
 from warehouse.ontology import systems
@@ -81,7 +81,7 @@ def context_columns(
     start, kind = cells.date(date or source.date)
     columns: Columns = {"start_date": start.fill_null(UNDATED), "date_kind": kind}
     if end:
-        finish, its_kind = cells.date(end)
+        finish, its_kind = cells.date(end, may_be_planned=True)
         columns["end_date"] = pl.when(its_kind == kind).then(finish)
     if source.visit:
         columns["visit"] = cells.id(source.visit)
@@ -128,10 +128,17 @@ def _with_subject(cells: Cells, fact: Fact, vocabulary: Vocabulary) -> Cells:
         constants = zip(astuple(subject), SUBJECT_COLUMNS.items(), strict=True)
         columns = [pl.lit(value, kind).alias(name) for value, (name, kind) in constants]
         return cells.part(cells.frame.with_columns(columns))
-    codes = as_id(cells.text(fact.code))
-    cells.reject(
-        codes.is_null() & cells.frame["text"].is_not_null(), fact.code, "a value with no code"
+    codes, stated = (
+        as_id(cells.text(fact.code)),
+        cells.text(fact.code.model_copy(update={"map": {}})),
     )
+    cells.reject(
+        stated.is_null() & cells.frame["text"].is_not_null(), fact.code, "a value with no code"
+    )
+    if fact.code.map and not fact.system:  # The map is the list of what may reach researchers.
+        listed = codes.is_in([*fact.code.map.values(), *vocabulary.variables])
+        cells.unknown(~listed & ~is_marker(codes), fact.code, codes)
+        codes = pl.select(pl.when(listed).then(codes)).to_series()
     distinct = codes.drop_nulls().unique().to_list()
     if fact.system == systems.DRUG:
         subjects = _drugs(cells, fact.code, codes, vocabulary)

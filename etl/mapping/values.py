@@ -50,6 +50,7 @@ def number_columns(cells: Cells, fact: Fact) -> Columns:
         )["factor"]
         reason = "a unit that does not convert to the variable's"
         cells.reject(differs & found.is_null(), fact.unit or fact.value, reason)
+        cells.unknown(differs & found.is_null(), fact.unit or fact.value, unit)
         scale = pl.lit(found.fill_null(1.0))
     scaled = frame.select(
         "comparator", "cap", low=pl.col("number") * scale, high=pl.col("high") * scale

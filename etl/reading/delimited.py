@@ -106,22 +106,23 @@ class _Parser:
         if self.spaced:  # after a space, Arrow takes a quotation mark for text
             chunk = chunk.with_columns(pl.all().str.replace(r'^ +"([^"]*)"$', "$1"))
         chunk = chunk.with_columns(line=pl.Series(lines), fault=pl.lit(None, pl.String))
-        mended = [self._mend(row.number, row.text) for row in odd if row.number > self.header.line]
+        odd, even = [row for row in odd if row.number > self.header.line], len(table) - 1
+        mended = [self._mend(row.number, row.text, len(odd) < even) for row in odd]
         if mended:
             chunk = pl.concat([chunk, pl.DataFrame(mended, chunk.schema, orient="row")]).sort(
                 "line"
             )
         return chunk
 
-    def _mend(self, line: int, text: str) -> list[Any]:
-        """A row of another width. Empty cells at the end, of it or of the header, do not count."""
+    def _mend(self, line: int, text: str, is_rare: bool) -> list[Any]:
+        """A row of another width. Empty cells at the end, of it or of the header, do not count,
+        unless few rows have them: then a stray separator may have moved its cells along."""
         if "\n" in text and (text.count('"') % 2 or not _is_well_quoted(text, self.separator)):
             raise self._unclosed(line)
         cells = next(iter(_split(text, self.separator, 1)), [])
         fault = None
-        if any(cell.strip() for cell in cells[self.width :]) or (
-            any(self.header.cells[len(cells) :]) and any(cell.strip() for cell in cells)
-        ):
+        too_long = len(cells) > self.width and (is_rare or "".join(cells[self.width :]).strip())
+        if (too_long or any(self.header.cells[len(cells) :])) and "".join(cells).strip():
             fault = f"the row has {len(cells)} cells and the header has {self.width}"
         cells += [""] * self.width
         return [*(cells[int(name)] for name in self.names), line, fault]

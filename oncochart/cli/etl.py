@@ -88,6 +88,10 @@ def load(
         list[str] | None,
         Option("--list", help="This column lists lesions, as 5,2.", metavar="COLUMN"),
     ] = None,
+    rename: Annotated[
+        list[str] | None,
+        Option(help='Read a column as if so headed: "Size=Tumour size (mm)".', metavar="OLD=NEW"),
+    ] = None,
     keep_dates: Annotated[
         bool, Option("--keep-dates", help="The dates are de-identified already.")
     ] = False,
@@ -120,7 +124,7 @@ def load(
             lists=lists or (),
             keep_dates=keep_dates,
             allow_loss=allow_loss,
-            dialect=dialect,
+            dialect=dialect | {"aliases": dict(assignments(rename, "--rename"))},
             dry_run=dry_run,
             executor=executor,
             progress=report,

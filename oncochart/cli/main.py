@@ -154,6 +154,11 @@ def main() -> None:
         if os.environ.get("ONCOCHART_DEBUG"):
             raise
         _fail(fault(error), 1)
+    finally:
+        try:
+            sys.stdout.flush()
+        except BrokenPipeError:  # such as `head` has read enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(message: str, status: int) -> None:

@@ -90,7 +90,6 @@ def test_the_steward_sees_where_report_and_registry_disagree(loaded):
         (row["report"], row["variable"], row["in_report"], row["in_table"]) for row in found
     ] == [
         ("R1", "ER", "negative", "positive"),
-        ("R1", "SUBTYPE", "triple negative", "Luminal A"),
     ]
 
 

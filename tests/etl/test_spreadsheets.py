@@ -1,5 +1,7 @@
 """`oncochart load` and `oncochart etl draft`."""
 
+import tomllib
+
 import pytest
 import xlsxwriter
 
@@ -158,3 +160,51 @@ def test_a_draft_of_the_demo_hospital_gives_the_demos_answers(site, demo):
     assert site.rows("SELECT count(*) FROM visit_dimension") == demo.rows(
         "SELECT count(*) FROM visit_dimension"
     )
+
+
+def test_headers_as_studies_write_them_mean_the_built_in_variables(site):
+    header = "id,Neoplasm Histologic Grade,lesion_GS,HER2,Size,Relapse Free Status,Relapse Free Status (Months)"
+    rows = [
+        f'P{n},3,"{["0+0,4+3", "4+3", "0+0"][n % 3]}",{n % 3 + 1}+,2{n},{"1:Recurred" if n < 2 else "0:Not Recurred"},12'
+        for n in range(6)
+    ]
+    path = site.write("study.csv", "\n".join([header, *rows]))
+    site.cli("load", path, "--no-consent-required", "--rename", "size=Tumour size (mm)")
+    for expression, count in {
+        'Grade = 3 and "Neoplasm Histologic Grade" = 3': 6,
+        "HER2_IHC = equivocal": 2,
+        '"Tumour size" > 2.25 cm': 3,
+        "recurrence within 1 year of index": 2,
+    }.items():
+        assert site.warehouse.cohort(expression).count == count
+    assert site.warehouse.variables(["Gleason"])["GLEASON"].drop_nulls().to_list() == ["7"] * 4
+    assert site.value("SELECT count(*) FROM patient WHERE recurrence_free_event") == 2
+
+
+def test_nobody_is_free_of_recurrence_where_none_is_recorded(site):
+    path = site.write("study.csv", "id,Vital status,Survival days\nA,dead,30\nB,alive,60\n")
+    site.steward.load(path, consent_required=False)
+    assert site.by_record(
+        "survival_days, recurrence_free_days, recurrence_free_event", "patient"
+    ) == [
+        ("A", 30, None, None),
+        ("B", 60, None, None),
+    ]
+    assert "None has any record of Grade" in site.warehouse.cohort("Grade = 3").notes[0]
+
+
+def test_a_draft_joins_daily_files_and_knows_a_hospitals_visits(site):
+    results = (
+        "PatNr,Collected,Test code,Test name,Result\n1,2020-01-20,HB,Hb,9\n1,2020-01-21,HB,Hb,8\n"
+    )
+    visits = (
+        "CaseNo,PatNr,Admission,Discharge\nF1,1,2020-01-20,2020-01-22\nF2,1,2020-02-20,2020-02-22\n"
+    )
+    paths = [site.write(f"lab_2020012{day}.csv", results) for day in (1, 2)]
+    sources = tomllib.loads(oncochart.draft(*paths, site.write("visits.csv", visits)))["sources"]
+    assert sources["lab"]["path"] == f"{site.folder}/lab_*.csv"
+    assert sources["lab"]["facts"] == [{"system": "LAB", "code": "Test code", "value": "Result"}]
+    assert [sources["visits"][key] for key in ("patient", "visit", "date", "visits")] == [
+        *("PatNr", "CaseNo", "Admission"),
+        {"end": "Discharge"},
+    ]

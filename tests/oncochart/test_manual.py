@@ -13,6 +13,7 @@ from typer.main import get_command
 from benchmarks import commands as benchmark
 from oncochart.cli.main import app
 from tests.site import REPOSITORY
+from warehouse.ontology.variables import built_in
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 TUTORIAL = REPOSITORY / "docs/tutorial.md"
@@ -83,6 +84,11 @@ def test_commands_and_options_exist(page):
             known |= {name for one in command.params for name in (*one.opts, *one.secondary_opts)}
         assert not hasattr(command, "commands"), words
         assert {word for word in words if re.fullmatch(r"--?[a-z-]+", word)} <= known, words
+
+
+def test_every_built_in_variable_is_listed():
+    page = (REPOSITORY / "docs/configuration.md").read_text()
+    assert [code for code in built_in() if f"`{code}`" not in page] == []
 
 
 def test_the_benchmark_times_every_command():

@@ -121,7 +121,7 @@ def test_picai_lists_are_lesions_and_not_decimals(site):
     scores = [
         score for row in table(path) for score in row["lesion_PIRADS"].split(",") if score.isdigit()
     ]
-    loaded = site.rows("SELECT number::text FROM fact WHERE variable = 'LESION_PIRADS'")
+    loaded = site.rows("SELECT value FROM fact WHERE variable = 'PIRADS'")
     assert sorted(score for (score,) in loaded) == sorted(scores)
 
 

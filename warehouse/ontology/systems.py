@@ -1,6 +1,9 @@
 """Code systems: how a code is spelled, and the terms that lie above it."""
 
 import re
+import tomllib
+from functools import cache
+from importlib.resources import files
 
 from warehouse.ontology.terms import LONGEST_CODE, Term, concept_code
 
@@ -100,8 +103,16 @@ def _icd10(code: str) -> list[tuple[str, str]]:
 def _morphology(code: str) -> list[tuple[str, str]]:
     """8500/3 lies under its cell type 8500, then under 850 and 85."""
     cells, _, behaviour = code.partition("/")
-    steps = [(code, f"Morphology {code}, {BEHAVIOURS[behaviour]}")] if behaviour else []
-    steps.append((cells, f"Morphology {cells}"))
+    # Under the behaviours 0 and 1, the same number means another thing: 8140/0 is an adenoma.
+    name = _cell_types().get(cells, "Morphology")
+    own = name if behaviour not in ("0", "1") else "Morphology"
+    steps = [(code, f"{own} {code}, {BEHAVIOURS[behaviour]}")] if behaviour else []
+    steps.append((cells, f"{name} {cells}"))
     for group in (cells[:3], cells[:2]):
         steps.append((group, f"Morphologies {group.ljust(4, '0')} to {group.ljust(4, '9')}"))
     return steps
+
+
+@cache
+def _cell_types() -> dict[str, str]:
+    return tomllib.loads(files(__package__).joinpath("morphologies.toml").read_text("utf-8"))

@@ -129,7 +129,9 @@ def built_in() -> dict[str, Variable]:
     text = files("warehouse.ontology").joinpath("oncology.toml").read_text(encoding="utf-8")
     tree = tomllib.loads(text)
     shapes = tree.pop("shapes")
-    return {
-        code: Variable(**(shapes.get(entry.pop("like", None), {}) | entry))
-        for code, entry in tree.items()
-    }
+    variables = {}
+    for code, entry in tree.items():
+        shape = shapes.get(entry.pop("like", None), {})
+        spellings = shape.get("spellings", {}) | entry.get("spellings", {})
+        variables[code] = Variable(**(shape | entry | {"spellings": spellings}))
+    return variables
