@@ -42,3 +42,15 @@ def unambiguous(names: Mapping[str, str]) -> dict[str, str]:
     """Each code's name. Codes that would share one stay as they are."""
     uses = Counter(names.values())
     return {code: name if uses[name] == 1 else code for code, name in names.items()}
+
+
+def description_of(items: list[str]) -> dict[str, list[str]]:
+    """A new patient, from items such as age=54, C50.4 and "no E11"."""
+    description: dict[str, list[str]] = {}
+    for item in items:
+        name, equals, value = item.partition("=")
+        if not equals:
+            first, _, rest = item.strip().partition(" ")
+            name, value = ("ruled out", rest) if first.lower() in ("no", "not") else ("has", item)
+        description.setdefault(name.strip(), []).append(value)
+    return description

@@ -16,6 +16,7 @@ from oncochart.cli.options import (
     with_warehouse,
 )
 from oncochart.cli.output import Format, note, progress, show, show_json
+from oncochart.values import description_of
 from warehouse.errors import InputError
 from warehouse.wording import counted
 
@@ -106,7 +107,7 @@ def similar(
         found = warehouse.similar(
             patient_num[0] if patient_num and len(patient_num) == 1 else patient_num or None,
             cohort=cohort,
-            like=_description(described) if described else like,
+            like=description_of(described) if described else like,
             k=None if everyone else k,
             lam=lam,
             among=among,
@@ -122,17 +123,6 @@ def similar(
     if save is not None:
         size = found.table["patient_num"].n_unique()
         note(f"Saved {counted(size, 'patient')} as the cohort '{save}'.")
-
-
-def _description(items: list[str]) -> dict[str, list[str]]:
-    description: dict[str, list[str]] = {}
-    for item in items:
-        name, equals, value = item.partition("=")
-        if not equals:
-            first, _, rest = item.strip().partition(" ")
-            name, value = ("ruled out", rest) if first.lower() in ("no", "not") else ("has", item)
-        description.setdefault(name.strip(), []).append(value)
-    return description
 
 
 @with_warehouse

@@ -14,6 +14,7 @@ MOST_CURVES = 6
 # A larger group's curve would be hidden by the ticks of its censored times.
 MOST_TICKED = 200
 ROW = 14
+DAYS_A_YEAR = 365.25
 
 
 def survival_curves(

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from analytics.mine import Grids, dense_ranks, mine
 from analytics.survival import groups_of
 from analytics.variables import Kind, as_numbers
-from oncochart.render.curves import MOST_CURVES, survival_curves
+from oncochart.render.curves import DAYS_A_YEAR, MOST_CURVES, survival_curves
 from oncochart.render.svg import Axis, Floats, Plot, line, number, picture, tag, text
 
 SIGNIFICANT = 0.05
@@ -117,13 +117,16 @@ def _positions(column: pl.Series) -> tuple[Axis, Floats]:
 def _curves(time: pl.Series, seen: pl.Series, other: pl.Series) -> Markup:
     kind, numbers = as_numbers(other)
     times, events, values = time.cast(pl.Float64).to_numpy(), seen.to_numpy(), numbers.to_numpy()
+    title = time.name
+    if "days" in title and times.max() > 3 * DAYS_A_YEAR:
+        times, title = times / DAYS_A_YEAR, title.replace("days", "years")
     groups = groups_of(dense_ranks(values), kind is Kind.UNORDERED, int(events.sum()))
     curves = {}
     for group in np.sort(np.argsort(-np.bincount(groups), kind="stable")[:MOST_CURVES]):
         rows = np.flatnonzero(groups == group)
         ends = (_label(other[int(rows[pick(values[rows])])]) for pick in (np.argmin, np.argmax))
         curves["–".join(dict.fromkeys(ends))] = times[rows], events[rows]
-    return survival_curves(curves, time.name)
+    return survival_curves(curves, title)
 
 
 def _label(value: object) -> str:

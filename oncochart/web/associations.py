@@ -32,7 +32,10 @@ def ranked(visit: Visit) -> Response:
         return visit.link("/pair", x=codes[x], y=codes[y])
 
     pairs = pairs.with_columns(pl.col("x", "y").replace(titles))
-    tested = pairs.drop_nulls("p")
+    tested, chosen = pairs.drop_nulls("p"), visit.text("with")
+    names = sorted({*tested["x"], *tested["y"]}, key=str.casefold)
+    if chosen in names:
+        tested = tested.filter((pl.col("x") == chosen) | (pl.col("y") == chosen))
     return visit.page(
         "associations.html",
         map=pair_map(pairs, "strength", THRESHOLD, link),
@@ -41,6 +44,7 @@ def ranked(visit: Visit) -> Response:
         tested=len(tested),
         significant=(tested["q"] < 0.05).sum(),
         link=link,
+        names=names,
     )
 
 

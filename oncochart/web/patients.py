@@ -88,12 +88,16 @@ def _events(chart: Chart) -> list[dict[str, Any]]:
 
     events = [event(one, "visit", "Visit", [one["kind"]], "") for one in chart.visits.records()]
     for one in chart.facts.records():
-        sign = None if one["comparator"] == "=" else one["comparator"]
+        sign = (
+            None
+            if one["comparator"] == "=" or one["number_high"] is not None
+            else one["comparator"]
+        )
         high = None if one["number_high"] is None else f"to {cell(one['number_high'])}"
         how = ", derived" if one["derived"] else ", text" if one["from_report"] else ""
         value = [one["value"], sign, one["number"], high, one["unit"]]
         events.append(event(one, one["role"], one["name"], value, f"{one['source']}{how}"))
-    for one in chart.specimens.records():
+    for one in sorted(chart.specimens.records(), key=lambda one: one["material"] or "~"):
         value = [one["preservation"], one["amount"], one["unit"], f"({one['availability']})"]
         events.append(event(one, "specimen", one["material"] or "Specimen", value, one["barcode"]))
     if chart.person["survival_days"] is not None:

@@ -1,5 +1,6 @@
 """Similar patients, what makes them alike, and how they fared."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,15 @@ from starlette.responses import Response
 from oncochart import likeness
 from oncochart.explanations import HEADINGS, in_words
 from oncochart.neighbours import Neighbours
-from oncochart.render.curves import survival_curves
+from oncochart.render.curves import DAYS_A_YEAR, survival_curves
+from oncochart.values import description_of
 from oncochart.web.visit import TOLD, Visit
 from warehouse.errors import InputError
 
-KEPT = ("patient", "lam", "k", "case_base")
-MOST_HITS, SHOWN_VARIABLES = 200, 5
+KEPT = ("patient", "like", "lam", "k", "case_base")
+MOST_HITS, SHOWN_VARIABLES = 200, 4
 # Every member is compared with every patient, and that cannot be cancelled halfway.
 MOST_MEMBERS = 5000
-DAYS_A_YEAR = 365.25
 
 
 def similar(visit: Visit) -> Response:
@@ -41,9 +42,12 @@ def similar(visit: Visit) -> Response:
 
 def _search(visit: Visit) -> dict[str, Any]:
     warehouse, patient = visit.warehouse, visit.patient()
-    if patient is None and not visit.criteria.active:
+    like = description_of([one for one in re.split("[,;]", visit.text("like")) if one.strip()])
+    if patient is not None and like:
+        raise InputError("Give a patient's number or describe a new patient, but not both.")
+    if patient is None and not like and not visit.criteria.active:
         return {}
-    cohort = visit.cohort() if patient is None else None
+    cohort = visit.cohort() if patient is None and not like else None
     if cohort is not None and (size := cohort.count) > MOST_MEMBERS:
         raise InputError(
             f"This cohort has {size:,} patients, and the workbench widens up to {MOST_MEMBERS:,}. "
@@ -51,7 +55,8 @@ def _search(visit: Visit) -> dict[str, Any]:
         )
     found = warehouse.similar(
         patient,
-        cohort=visit.criteria.unnamed if patient is None else None,
+        cohort=None if cohort is None else visit.criteria.unnamed,
+        like=like or None,
         k=int(visit.number("k", 20, 1, MOST_HITS)),
         lam=visit.number("lam", 0, 0, 1) if visit.text("lam") else None,
         case_base=visit.text("case_base") or None,
@@ -73,6 +78,7 @@ def _search(visit: Visit) -> dict[str, Any]:
         "shown": heaviest[:SHOWN_VARIABLES],
         "pair": _side_by_side(found, numbers.index(compared) if compared in numbers else 0),
         "outcomes": outcomes,
+        "fared": {one["patient_num"]: _fared(one) for one in groups["Similar"]},
         "survival": _survival(groups),
     }
 
@@ -90,6 +96,14 @@ def _side_by_side(found: Neighbours, at: int) -> dict[str, Any]:
         "shares": why["shares"],
         "concepts": concepts,
     }
+
+
+def _fared(person: dict[str, Any]) -> str:
+    if person["died"] is None:
+        return ""
+    days = person["survival_days"]
+    since = "" if days is None else f", {days / DAYS_A_YEAR:.1f} y"
+    return ("Died" if person["died"] else "Alive") + since
 
 
 def _survival(groups: dict[str, list[dict[str, Any]]]) -> Markup | None:

@@ -93,3 +93,15 @@ def test_a_runaway_query_is_cancelled(site, serving):
             session.execute("LOCK patient_dimension")
             assert "ran past the time limit" in client.get("/?c=female").text
         assert count(client.get("/?c=female")) == 0
+
+
+def test_a_new_patient_is_described_on_the_page(bench):
+    page = bench.client(token=True).get("/similar", params={"like": "age=54, Stage=IIB, C50"}).text
+    assert "Similar to a new patient" in page and "Stage IIB is compared as II" in page
+    assert len(re.findall(r">(?:Alive|Died), [\d.]+ y", page)) == 20
+
+
+def test_pairs_can_be_narrowed_to_one_variable(bench):
+    page = bench.client(token=True).get("/associations", params={"with": "Grade"}).text
+    rows = page.partition('id="pairs"')[2].split("<tr")[2:]
+    assert rows and all("Grade" in row for row in rows)
