@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from analytics.columns import Counts, Floats, Integers
 from analytics.contingency import bins_of_levels
@@ -35,7 +36,8 @@ def groups_of(levels: Counts, unordered: bool, events: int) -> Integers:
 
 
 def log_rank(times: Counts, seen: NDArray[np.bool_], groups: Integers) -> LogRank | None:
-    """`times` are dense ranks. Groups that expect few events are pooled; None if one is left."""
+    """`times` are dense ranks. Groups that expect few events are pooled, until two are left.
+    None if there are too few events even for those."""
     # A row is at risk at the event times up to its own, so the rest need no column.
     moments = np.unique(times[seen])
     last = moments.searchsorted(times, "right")
@@ -46,21 +48,27 @@ def log_rank(times: Counts, seen: NDArray[np.bool_], groups: Integers) -> LogRan
     observed, shares = np.bincount(groups[seen], minlength=shape[0]), at_risk / everyone
 
     expected = (shares * events).sum(axis=1)
-    while len(expected) > 1 and expected.min() < FEWEST_EXPECTED:
+    while len(expected) > 2 and expected.min() < FEWEST_EXPECTED:
         smallest, into = expected.argsort(kind="stable")[:2]
         for values in (observed, shares, expected):
             values[into] += values[smallest]
         observed, shares, expected = (
             np.delete(v, smallest, 0) for v in (observed, shares, expected)
         )
-    if len(expected) < 2:
+    total, small = int(events.sum()), expected.argmin()
+    if len(expected) < 2 or total < 2 * FEWEST_EXPECTED or not expected[small]:
         return None
+    if expected[small] < FEWEST_EXPECTED:
+        # Those who die early expect few events, however many they have. The binomial errs safely.
+        count, share = observed[small], expected[small] / total
+        tail = min(special.bdtr(count, total, share), special.bdtrc(count - 1, total, share))
+        return LogRank(float(special.chdtri(1, np.clip(2 * tail, 1e-300, 1))), 1, total)
 
     weighted = shares * (events * (everyone - events) / np.maximum(everyone - 1, 1))
     covariance = np.diag(weighted.sum(axis=1)) - np.einsum("it,jt->ij", weighted, shares)
     excess = (observed - expected)[1:]
     statistic = float(excess @ np.linalg.pinv(covariance[1:, 1:]) @ excess)
-    return LogRank(statistic, len(excess), int(events.sum()))
+    return LogRank(statistic, len(excess), total)
 
 
 def kaplan_meier(times: Floats, seen: NDArray[np.bool_]) -> tuple[Floats, Floats]:

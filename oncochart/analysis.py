@@ -74,7 +74,9 @@ def associate(
                 **shared,
             )
             for name, (better, likeness) in found.redundant.items():
-                log.info("Passed over %s: it is like %s (%.2f).", name, better, likeness)
+                log.info(
+                    "Passed over %s: it is like %s (a strength of %.2f).", name, better, likeness
+                )
             result = found.chosen
     if report is not None:
         from oncochart.render.analysis import association_page

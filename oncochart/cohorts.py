@@ -64,6 +64,7 @@ class Cohort:
             self.notes: list[str] = [
                 *self._query.notes,
                 *reasons.emptiness_notes(engine, self._query),
+                *reasons.conflict_notes(engine, self._query),
                 *reasons.date_notes(engine, self._query.criterion),
             ]
             audit.record(session, "cohort", definition.text, self.count)

@@ -108,13 +108,21 @@ class Describer:
         if term and term.role == "diagnosis" and answer:
             return "asserted" if answer == "yes" else "negated", self._concept(term.code)
         compared = some(list(self.index.table.kinds), 60) or "no variable"
-        raise InputError(f"{name} is not compared. Add it with --variable. Compared: {compared}.")
+        raise InputError(
+            f"{name} is not compared. If patients have it, add it with --variable. Compared: {compared}."
+        )
 
     def _variable(self, name: str) -> Wanted:
+        from etl.draft import identifiers, meaning
+
+        subject = " ".join(meaning.FILLER.sub("", identifiers.words(name)).split())
+        for own, key in (("age", "age_at_index"), ("sex", "sex")):  # as `load` takes them
+            if re.fullmatch(meaning.PERSONAL[key][0], subject):
+                return Wanted(own)
         try:
             (wanted,) = resolve(self.session, [name])
         except InputError as error:
-            raise InputError(f"{error} If '{name}' is no variable, take it out.") from None
+            raise InputError(f"{error}\nIf '{name}' is no variable, take it out.") from None
         reduced = [Wanted(wanted.code, how) for how in (None, *REDUCTIONS)]
         compared = [one for one in reduced if one.title in self.index.table.kinds]
         return compared[0] if len(compared) == 1 and not wanted.reduction else wanted
@@ -129,7 +137,11 @@ class Describer:
             code = find_value(term, values, text)
             if wanted.reduction:
                 return values[code].name[len(term.name) + 1 :]
-            return pl.DataFrame({"concept": [code]}).select(whole_value(self.session, term)).item()
+            whole = pl.DataFrame({"concept": [code]}).select(whole_value(self.session, term)).item()
+            if values[code].parents[0] in values:
+                told = f"{values[code].name} is compared as {whole}, with all of its subdivisions."
+                self.notes[told] = None
+            return whole
         if kind == "number":
             return self._number(wanted, text)
         options: dict[str, Any] = {

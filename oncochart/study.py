@@ -157,6 +157,9 @@ def _of_warehouse(patients: Patients, named: Sequence[str], others: bool) -> Stu
         raise InputError(
             f"The cohort '{cohort}' is empty." if cohort else "The warehouse has no patients yet."
         )
+    for name, one in zip(variables, wanted, strict=True):
+        if one.title in table.frame and not table.frame[one.title].count():
+            log.info("None of these patients has a value for %s (%s).", name, one.code)
     times = [
         time
         for time, event in OUTCOMES.items()

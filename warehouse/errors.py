@@ -26,8 +26,8 @@ class BusyError(OncochartError):
 class OvertimeError(OncochartError):
     def __init__(self) -> None:
         super().__init__(
-            "The query was cancelled, as it ran past the time limit. Narrow it, or run it from "
-            "the command line."
+            "The query was cancelled, as it ran past the time limit. Try again, narrow it, or run "
+            "it from the command line."
         )
 
 

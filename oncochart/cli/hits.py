@@ -61,7 +61,10 @@ def _on_screen(found: Neighbours, explained: bool) -> None:
         why["missing"] = [titles[name] for name in why["missing"]]
         to = hit.get("nearest_member", hit.get("asked"))
         print(f"\nPatient {hit['patient_num']}" + (f", against {cell(to)}" if to else ""))
-        for key, items in in_words(why, hit, others[0] if others else {}).items():
+        told = in_words(why, hit, others[0] if others else {})
+        if not any(told.values()):
+            print("  the same in all that is compared")
+        for key, items in told.items():
             if items:
                 rest = f"; and {len(items) - SHOWN_ITEMS} more" if len(items) > SHOWN_ITEMS else ""
                 listed = (

@@ -88,9 +88,14 @@ SELECT p.patient_num,
        e.died,
        e.last_day AS survival_days,
        r.recurred,
-       r.recurred IS TRUE OR e.died AS recurrence_free_event,
-       CASE WHEN r.recurred THEN r.day ELSE e.last_day END AS recurrence_free_days
+       CASE WHEN followed THEN r.recurred IS TRUE OR e.died END AS recurrence_free_event,
+       CASE WHEN r.recurred THEN r.day WHEN followed THEN e.last_day END AS recurrence_free_days
 FROM patient_dimension p
+-- Where no source records recurrences, nobody is known to be free of one.
+CROSS JOIN (
+    SELECT EXISTS (SELECT FROM term_closure JOIN concept_patients ON concept_cd = descendant
+                   WHERE ancestor IN ('RECURRENCE', 'NOT:RECURRENCE') AND length(patients) > 0)
+) recurrences (followed)
 CROSS JOIN LATERAL (
     SELECT died, CASE WHEN died THEN p.death_date ELSE p.last_contact_date END::date
                  - p.index_date::date AS last_day

@@ -217,3 +217,10 @@ def test_a_long_job_says_so_before_it_starts(caplog):
         associate(frame, alpha=0.7, progress=stop)
     assert "19,900 pairs of 20,000 rows will take roughly" in caplog.text
     assert "hours" in caplog.text
+
+
+def test_a_small_group_that_dies_early_is_tested():
+    times = np.arange(300.0)
+    frame = pl.DataFrame({"time": times, "spread": np.where(times < 12, "M1", "M0")})
+    (pair,) = associate(frame, events={"time": pl.Series(times % 2 == 0)}).to_dicts()
+    assert pair["measure"] == "log_rank" and pair["p"] < 1e-4

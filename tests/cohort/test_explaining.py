@@ -50,7 +50,7 @@ def test_why_gives_verdicts_with_facts_and_dates(ward):
         (row["verdict"], row["fact"], row["value"], row["day"], row["matches"])
         for row in answer["why"]
     ] == [
-        ("failed", "Tumour size", ">= 21 to 30 mm", 0, False),
+        ("failed", "Tumour size", "21 to 30 mm", 0, False),
         ("met", "Paclitaxel", None, 61, True),
         ("met", "Paclitaxel", None, 92, True),
         ("not recorded", None, None, None, None),
@@ -198,3 +198,14 @@ def test_a_few_patients_do_not_move_a_masked_count(demo):
         for query in ("female", f"female or {few}")
     ]
     assert answers[0] == answers[1]
+
+
+def test_members_with_another_value_are_counted(ward):
+    (note,) = ward.warehouse.cohort("ER = positive and Stage = II").notes
+    assert "meet ER = positive, and also have another value" in note and ": 1." in note
+
+
+def test_a_specimen_of_unknown_availability_is_not_a_no(ward):
+    cohort = ward.warehouse.cohort('available specimen "tumour tissue"')
+    assert cohort.attrition().records()[1]["not_recorded"] == 1
+    assert "unknown availability" in cohort.notes[0]

@@ -157,5 +157,5 @@ def test_the_manuals_examples_run_on_the_demo(demo):
 
 def test_a_criterion_that_no_one_meets_is_named(ward):
     assert ward.warehouse.cohort("female and not radiotherapy").notes == [
-        "No patient at all meets: radiotherapy."
+        "No patient at all meets: radiotherapy. None has any record of Radiotherapy."
     ]

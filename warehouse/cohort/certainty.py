@@ -15,6 +15,7 @@ from warehouse.cohort.model import (
     Person,
     Same,
     Sequence,
+    Specimens,
     When,
     walk,
 )
@@ -45,6 +46,8 @@ def _asked(criterion: Criterion) -> Criterion:
             return All((Facts(recorded) if recorded else All(), *dated))
         case Person(attribute, comparison) if comparison:
             return Person(attribute)
+        case Specimens(words, True):
+            return Not(Specimens(words, None))
         case Same(_, part):
             return _asked(part)
         case All(parts) | AnyOf(parts):

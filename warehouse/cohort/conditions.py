@@ -106,7 +106,8 @@ def person(criterion: Person) -> str:
 def specimen(criterion: Specimens) -> str:
     described = "(material, sample_material, preservation, level)"
     conditions = [f"{literal(word)} IN {described}" for word in criterion.words]
-    return " AND ".join([*conditions, *(["available"] if criterion.available else [])]) or "true"
+    availability = {True: ["available"], None: ["availability = 'unknown'"], False: []}
+    return " AND ".join(conditions + availability[criterion.available]) or "true"
 
 
 def _number(test: Number) -> str:

@@ -140,7 +140,8 @@ class Specimens:
     """The patient has a specimen whose material, preservation or level is each of `words`."""
 
     words: tuple[str, ...] = ()
-    available: bool = False
+    # None asks for one whose availability is not known.
+    available: bool | None = False
 
 
 @dataclass(frozen=True)

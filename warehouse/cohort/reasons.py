@@ -7,6 +7,7 @@ from warehouse.cohort.certainty import surely
 from warehouse.cohort.engine import Engine
 from warehouse.cohort.model import (
     Age,
+    All,
     Concepts,
     Criterion,
     Facts,
@@ -15,11 +16,12 @@ from warehouse.cohort.model import (
     Query,
     Same,
     Sequence,
+    Specimens,
     When,
     walk,
 )
 from warehouse.errors import InputError
-from warehouse.ontology import search
+from warehouse.ontology import search, store
 from warehouse.queries import Rows
 
 COLUMNS = ["criterion", "verdict", "fact", "value", "date", "day", "source", "matches"]
@@ -30,7 +32,8 @@ SELECT coalesce(t.name, f.concept_cd) || CASE f.modifier_cd WHEN '@' THEN '' ELS
            (SELECT min(name_char) FROM modifier_dimension WHERE modifier_cd = f.modifier_cd), f.modifier_cd) END
            AS fact,
        CASE WHEN f.valtype_cd = 'N' THEN concat_ws(
-                ' ', nullif(comparator_sign(f.tval_char), '='), f.nval_num::float8,
+                ' ', CASE WHEN f.nval_high IS NULL THEN nullif(comparator_sign(f.tval_char), '=') END,
+                f.nval_num::float8,
                 'to ' || f.nval_high::float8, f.units_cd)
             WHEN f.valtype_cd = 'T' AND t.variable IS NULL THEN f.tval_char END AS value,
        CASE WHEN f.date_kind = 'C' THEN f.start_date END AS date,
@@ -94,19 +97,51 @@ def emptiness_notes(engine: Engine, query: Query) -> list[str]:
     for text, criterion in query.written:
         if len(engine.patients(criterion)):
             continue
-        named = search.containing(engine.session, text.strip("\"'"), 3)
+        words, told = text.strip("\"'"), f"No patient at all meets: {text}."
+        match criterion:
+            case Facts(recorded=Concepts((code,)) as variable) if not len(
+                engine.patients(Facts(variable))
+            ):
+                words = store.fetch(engine.session, [code])[code].name
+                told += f" None has any record of {words}."
+            case Specimens(kind, True) if len(engine.patients(Specimens(kind, None))):
+                told += " Some have such specimens, of unknown availability: leave out 'available'."
+        named = search.containing(engine.session, words, 3)
         used = [term for term in named if len(engine.patients(Facts(Concepts((term.code,)))))]
         others = "; ".join(f"{term.code} ({term.name})" for term in used)
-        notes.append(
-            f"No patient at all meets: {text}."
-            + (f" These have patients: {others}." if used else "")
-        )
+        notes.append(told + (f" These have patients: {others}." if used else ""))
     for one in walk(query.criterion) if query.written else ():
         if isinstance(one, Same) and one.level is Level.VISIT and not len(engine.patients(one)):
             notes.append(
                 "No visit meets all of a 'same visit'. Facts that name no visit take no part in it."
             )
     return notes
+
+
+def conflict_notes(engine: Engine, query: Query) -> list[str]:
+    """A criterion on a category is met by any one fact, whatever the patient's others say."""
+    notes = []
+    for text, criterion in query.written:
+        match criterion:
+            case Facts(Concepts(chosen, False), (), None, Concepts((variable,))):
+                others = Concepts(_other_values(engine, variable, chosen), False)
+                both = All((query.criterion, criterion, Facts(others)))
+                if count := len(engine.patients(both)):
+                    notes.append(
+                        f"Patients of the cohort who meet {text}, and also have another value from "
+                        f"another source, date or tumour: {count:,}. 'from SOURCE' takes one source's."
+                    )
+    return notes
+
+
+def _other_values(engine: Engine, variable: str, chosen: tuple[str, ...]) -> tuple[str, ...]:
+    """Stage II is not another value than IIA."""
+    statement = """SELECT code FROM term WHERE variable = %s AND NOT EXISTS (
+        SELECT FROM term_closure WHERE ancestor = code AND descendant = ANY (%s)) ORDER BY 1"""
+    return engine.remembered(
+        ("others", variable, chosen),
+        lambda: tuple(engine.session.column(statement, [variable, list(chosen)])),
+    )
 
 
 def date_notes(engine: Engine, criterion: Criterion) -> list[str]:

@@ -80,6 +80,7 @@ def _download(major: int) -> Path:
                 log.info("Downloading PostgreSQL %d from conda-forge into %s", major, prefix)
                 asyncio.run(_install(major, prefix, cache / "packages"))
                 (prefix / "complete").touch()
+                log.info("psql came with it: %s", prefix / "bin/psql")
     except Exception as error:  # rattler's errors share no base class
         raise OncochartError(
             f"PostgreSQL {major} is not installed and could not be downloaded: {error}\n"
