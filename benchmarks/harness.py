@@ -33,7 +33,7 @@ class Timing:
 
     def __str__(self) -> str:
         digits = 3 if self.seconds < 0.1 else 2 if self.seconds < 10 else 0
-        return f"{self.seconds:.{digits}f} s, {self.megabytes:,.0f} MB"
+        return f"{self.seconds:,.{digits}f} s, {self.megabytes:,.0f} MB"
 
 
 def timed_process(command: Sequence[str | Path], times_itself: bool = False) -> Timing:

@@ -202,7 +202,7 @@ def test_a_few_patients_do_not_move_a_masked_count(demo):
 
 def test_members_with_another_value_are_counted(ward):
     (note,) = ward.warehouse.cohort("ER = positive and Stage = II").notes
-    assert "meet ER = positive, and also have another value" in note and ": 1." in note
+    assert note.startswith("ER = positive: for 1 patient here, another source")
 
 
 def test_a_specimen_of_unknown_availability_is_not_a_no(ward):

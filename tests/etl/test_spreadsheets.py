@@ -164,10 +164,8 @@ def test_a_draft_of_the_demo_hospital_gives_the_demos_answers(site, demo):
 
 def test_headers_as_studies_write_them_mean_the_built_in_variables(site):
     header = "id,Neoplasm Histologic Grade,lesion_GS,HER2,Size,Relapse Free Status,Relapse Free Status (Months)"
-    rows = [
-        f'P{n},3,"{["0+0,4+3", "4+3", "0+0"][n % 3]}",{n % 3 + 1}+,2{n},{"1:Recurred" if n < 2 else "0:Not Recurred"},12'
-        for n in range(6)
-    ]
+    scores, relapses = ['"0+0,4+3"', "4+3", "0+0"], ["1:Recurred", "0:Not Recurred"]
+    rows = [f"P{n},3,{scores[n % 3]},{n % 3 + 1}+,2{n},{relapses[n > 1]},12" for n in range(6)]
     path = site.write("study.csv", "\n".join([header, *rows]))
     site.cli("load", path, "--no-consent-required", "--rename", "size=Tumour size (mm)")
     for expression, count in {

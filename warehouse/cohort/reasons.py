@@ -23,6 +23,7 @@ from warehouse.cohort.model import (
 from warehouse.errors import InputError
 from warehouse.ontology import search, store
 from warehouse.queries import Rows
+from warehouse.wording import counted
 
 COLUMNS = ["criterion", "verdict", "fact", "value", "date", "day", "source", "matches"]
 MOST_FACTS = 12
@@ -128,8 +129,8 @@ def conflict_notes(engine: Engine, query: Query) -> list[str]:
                 both = All((query.criterion, criterion, Facts(others)))
                 if count := len(engine.patients(both)):
                     notes.append(
-                        f"Patients of the cohort who meet {text}, and also have another value from "
-                        f"another source, date or tumour: {count:,}. 'from SOURCE' takes one source's."
+                        f"{text}: for {counted(count, 'patient')} here, another source, date or "
+                        "tumour gives another value. Add 'from SOURCE' to go by one source."
                     )
     return notes
 
