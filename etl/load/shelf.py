@@ -23,6 +23,8 @@ LEAN = 12
 BATCH_CELLS = 2_500_000
 # Long text counts as one cell for each so many bytes.
 CELL_BYTES = 24
+# However short a report is, its answers take as much memory as so many cells.
+REPORT_CELLS = 60
 EDGES = np.linspace(FIRST_NUMBER, LAST_NUMBER + 1, BUCKETS + 1).astype(np.int32)
 EDGES[0] = 0
 
@@ -58,8 +60,8 @@ class Scratch:
 
 
 class Shelf:
-    def __init__(self, scratch: Scratch) -> None:
-        self.scratch = scratch
+    def __init__(self, scratch: Scratch, of_reports: bool = False) -> None:
+        self.scratch, self._least_cells = scratch, REPORT_CELLS * of_reports
         scratch.shelves.append(self)
         self.rows = self.held_bytes = 0
         self.weights = np.zeros(BUCKETS)
@@ -76,7 +78,8 @@ class Shelf:
         cuts = np.searchsorted(frame["patient_num"].to_numpy(), EDGES)
         size = sum(map(_bytes, frame))
         self.rows += len(frame)
-        self.weights += np.diff(cuts) * max(frame.width - 4, size / len(frame) / CELL_BYTES)
+        cells = max(frame.width - 4, size / len(frame) / CELL_BYTES, self._least_cells)
+        self.weights += np.diff(cuts) * cells
         self.held_bytes += size
         self._held.append((frame, cuts.tolist()))
         self.scratch.make_room()

@@ -127,7 +127,7 @@ def _feed(run: Run, name: str, number: int, recipe: Recipe, was: dict[str, Any])
         was,
         list(dict.fromkeys([*was.get("columns", []), *recipe.source.columns])),
         Vocabulary(built_in() | recipe.variables, recipe.drugs, partial(store.fetch, run.session)),
-        Shelf(run.scratch),
+        Shelf(run.scratch, bool(recipe.source.reports)),
         Tally(name),
         high_water=was.get("high_water"),
         rows_stored=was.get("rows_stored", 0),
