@@ -115,6 +115,8 @@ def measure(bench: Bench, patients: int) -> Cells:
             ((facts, table, whole),) = steward.sql(SIZES).rows
             yield "facts", f"{facts:,}"
             yield "bytes a fact: its table and indexes; all", f"{table // facts}; {whole // facts}"
+        else:
+            settle(url)
         pl.read_csv("exports/radiology/reports.csv").gather_every(10).write_csv("mri.csv")
         (patient, _), (_, record) = steward.sql(SOMEONE).rows
         yield from bench.commands(COMMANDS, patient=patient)
