@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from warehouse.cohort import conditions
+from warehouse.cohort import conditions, sets
 from warehouse.cohort.certainty import surely
 from warehouse.cohort.engine import Engine
 from warehouse.cohort.model import (
@@ -126,8 +126,10 @@ def conflict_notes(engine: Engine, query: Query) -> list[str]:
         match criterion:
             case Facts(Concepts(chosen, False), (), None, Concepts((variable,))):
                 others = Concepts(_other_values(engine, variable, chosen), False)
-                both = All((query.criterion, criterion, Facts(others)))
-                if count := len(engine.patients(both)):
+                both = engine.patients(All((criterion, Facts(others))))
+                if count := len(both) and len(
+                    sets.intersection(both, engine.patients(query.criterion))
+                ):
                     notes.append(
                         f"{text}: for {counted(count, 'patient')} here, another source, date or "
                         "tumour gives another value. Add 'from SOURCE' to go by one source."
