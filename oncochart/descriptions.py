@@ -113,11 +113,10 @@ class Describer:
         )
 
     def _variable(self, name: str) -> Wanted:
-        from etl.draft import identifiers, meaning
+        from etl.draft import meaning
 
-        subject = " ".join(meaning.FILLER.sub("", identifiers.words(name)).split())
         for own, key in (("age", "age_at_index"), ("sex", "sex")):  # as `load` takes them
-            if re.fullmatch(meaning.PERSONAL[key][0], subject):
+            if re.fullmatch(meaning.PERSONAL[key][0], meaning.subject(name)):
                 return Wanted(own)
         try:
             (wanted,) = resolve(self.session, [name])

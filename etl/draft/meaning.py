@@ -54,13 +54,13 @@ def is_id(name: str) -> bool:
     return words(name) == "id" or bool(re.search(PATIENT_ID, words(name)))
 
 
-def subject(column: Column) -> str:
-    return " ".join(FILLER.sub("", words(column.name)).split())
+def subject(header: str) -> str:
+    return " ".join(FILLER.sub("", words(header)).split())
 
 
 def personal_field(column: Column) -> tuple[str, Any] | None:
     """The key of `patients` that the column plainly is, and its field."""
-    name = subject(column)
+    name = subject(column.name)
     for key, (pattern, kind) in PERSONAL.items():
         fits = column.kind == kind and re.fullmatch(pattern, name)
         if fits and (key != "sex" or _share(column, partial(_means, spellings.SEX)) > 0.5):
@@ -121,17 +121,18 @@ def stated_unit(column: Column) -> tuple[str, str | None]:
 
 def namesakes(column: Column) -> list[str]:
     """The built-in variables that the column is named like."""
-    name = subject(column) if column.kind == "date" else words(stated_unit(column)[0])
+    name = subject(column.name) if column.kind == "date" else words(stated_unit(column)[0])
     spelled = {plain(name), plain(QUALIFIER.sub("", name))}
-    return [code for code, names in _built_in_names().items() if spelled & names]
+    return [code for code, names in _plain_names().items() if spelled & names]
+
+
+def built_in_names() -> dict[str, list[str]]:
+    return {code: [code, one.name or code, *one.synonyms] for code, one in built_in().items()}
 
 
 @cache
-def _built_in_names() -> dict[str, set[str]]:
-    names = {
-        code: set(map(plain, [code, one.name or code, *one.synonyms]))
-        for code, one in built_in().items()
-    }
+def _plain_names() -> dict[str, set[str]]:
+    names = {code: set(map(plain, own)) for code, own in built_in_names().items()}
     names["HER2_IHC"].add("her2")  # if it holds scores
     return names
 

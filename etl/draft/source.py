@@ -187,7 +187,8 @@ def _fact(
         _, unit = meaning.stated_unit(column)
         draft.taken[column.name] = code + ", a value a lesion" * column.listing
         # The header goes on working as a name, unless it would pass its unit off as the variable's.
-        if not unit and fold(column.name) not in _built_in_names():
+        known = (fold(name) for own in meaning.built_in_names().values() for name in own)
+        if not unit and fold(column.name) not in known:
             draft.variables.setdefault(code, {"synonyms": []})["synonyms"].append(column.name)
         return (
             {"variable": code}
@@ -214,11 +215,3 @@ def _fact(
         draft.taken[column.name] = f"{code}, since {why}"
     draft.variables[code] = variable
     return {"variable": code} | fact
-
-
-def _built_in_names() -> set[str]:
-    return {
-        fold(name)
-        for code, one in built_in().items()
-        for name in (code, one.name or code, *one.synonyms)
-    }

@@ -58,16 +58,6 @@ def notes(run: Run) -> list[str]:
     return [f"{what}: {count:,}. See: oncochart etl {see}" for count, what, see in told if count]
 
 
-def departures(run: Run) -> list[str]:
-    before, now = (
-        records.filter("registered") for records in (run.registry.before, run.registry.records)
-    )
-    gone = len(before.join(now, "record_num", how="anti"))
-    return [f"Patients whom the sources no longer list, and who are removed: {gone:,}."] * (
-        gone > 0
-    )
-
-
 def _problems(run: Run) -> list[str]:
     """A dry run leaves nothing to look up afterwards."""
     problems = run.session.rows(

@@ -75,8 +75,8 @@ def settle_consent(run: Run, stop: InputError | None) -> None:
     )
     earlier, registry.refused = list(registry.refused), refused
     _discard(run)
-    # An answer that cannot be read may be a withdrawal, so it keeps the patient out meanwhile.
     records = _with_doubts(run, records, earlier)
+    # An answer that cannot be read may be a withdrawal, so it keeps the patient out meanwhile.
     had_consent = (pl.col("consent") != "none") & pl.col("same_patient")
     standing = records.select(
         "record_num",

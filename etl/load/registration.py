@@ -24,6 +24,10 @@ def settle_registration(run: Run) -> None:
     registry.update("patient_num", standing, registered=pl.lit(False), index_date=pl.lit(None))
     # As many rows as last night can still be other patients, say with leading zeros lost.
     lost = len(registry.moved().filter(pl.col("registered_before") & ~pl.col("registered")))
+    if lost:
+        run.summary.notes.append(
+            f"Patients whom the sources no longer list, and who are removed: {lost:,}."
+        )
     read = [feed.name for feed in run.feeds if feed.was_read and (feed in feeds or feed.is_gate)]
     if lost and not run.may_lose_patients:
         before = int(registry.before["registered"].sum())

@@ -40,7 +40,6 @@ def load(run: Run, data: Path) -> None:
     _take_in(run, people)
     if obsolete or any(feed.was_read for feed in run.feeds):
         settle_registration(run)
-        run.summary.notes += accounts.departures(run)
     for feed in run.feeds:
         if feed.is_gate and feed.was_read:  # now that it is settled whose their rows are
             _shelve(run, feed, f"row_num >= {run.first_row_num}")

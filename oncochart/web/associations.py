@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from analytics.settings import Settings
 from oncochart.render.analysis import THRESHOLD, pair_map
-from oncochart.render.plots import pair_plot
+from oncochart.render.plots import SIGNIFICANT, pair_plot
 from oncochart.study import Patients, gather
 from oncochart.web.visit import Visit
 from warehouse.errors import InputError, OvertimeError
@@ -42,7 +42,7 @@ def ranked(visit: Visit) -> Response:
         threshold=THRESHOLD,
         pairs=tested.head(MOST_ROWS).to_dicts(),
         tested=len(tested),
-        significant=(tested["q"] < 0.05).sum(),
+        significant=(tested["q"] < SIGNIFICANT).sum(),
         link=link,
         names=names,
     )
